@@ -1,0 +1,1 @@
+"""The `labelgraph` command: each module parses, calls the library and prints."""

@@ -1,0 +1,52 @@
+"""Layered graphs of positive and negative label relations.
+
+Names are imported on first use, so `import labelgraph` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from labelgraph.convert import from_networkx as from_networkx
+    from labelgraph.convert import to_networkx as to_networkx
+    from labelgraph.edges import Edges as Edges
+    from labelgraph.edges import Reason as Reason
+    from labelgraph.errors import InputError as InputError
+    from labelgraph.errors import LabelGraphError as LabelGraphError
+    from labelgraph.graph import LabelGraph as LabelGraph
+    from labelgraph.npz import load as load
+    from labelgraph.npz import save as save
+    from labelgraph.sense import Sense as Sense
+
+_HOMES = {
+    "Edges": "edges",
+    "InputError": "errors",
+    "LabelGraph": "graph",
+    "LabelGraphError": "errors",
+    "Reason": "edges",
+    "Sense": "sense",
+    "build": "construction.from_names",
+    "choose_senses": "construction.senses",
+    "export": "exporting",
+    "from_networkx": "convert",
+    "from_recipe": "construction.recipe",
+    "from_taxonomy": "construction.taxonomy",
+    "learn_edges": "construction.cooccurrence",
+    "load": "npz",
+    "relatedness": "wordnet.relatedness",
+    "save": "npz",
+    "to_networkx": "convert",
+}
+__all__ = [*_HOMES, "metrics"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return import_module("labelgraph.metrics")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'labelgraph' has no attribute {name!r}")
+    return getattr(import_module(f"labelgraph.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

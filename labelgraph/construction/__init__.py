@@ -1,0 +1,1 @@
+"""From names, taxonomies and annotations to a `LabelGraph`."""

@@ -1,0 +1,1 @@
+"""Parsers for label lists, taxonomies, annotations and features: one file a format."""

@@ -1,0 +1,1 @@
+"""Summaries, explanations and pictures of graphs and predictions."""

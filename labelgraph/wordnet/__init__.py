@@ -1,0 +1,1 @@
+"""WordNet: finding, parsing and indexing the database, and the relatedness measures."""

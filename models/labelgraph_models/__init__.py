@@ -1,0 +1,1 @@
+"""Networks built on a `LabelGraph`, and their training."""
