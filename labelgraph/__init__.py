@@ -35,6 +35,7 @@ _HOMES = {
     "load": "npz",
     "relatedness": "wordnet.relatedness",
     "save": "npz",
+    "synset_names": "wordnet.relatedness",
     "to_networkx": "convert",
 }
 __all__ = [*_HOMES, "metrics"]

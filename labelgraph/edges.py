@@ -23,6 +23,7 @@ class Reason(IntEnum):
     CO_OCCURRENCE = 6
     USER = 7
     PART = 8
+    OVERLAP = 9
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", "-")
@@ -37,7 +38,7 @@ class Reason(IntEnum):
 
 IS_A = (Reason.HYPERNYM, Reason.TAXONOMY)
 """On a positive edge between layers, these say that the lower node is a kind of the upper."""
-DECLARED = (Reason.TAXONOMY, Reason.ATTRIBUTE, Reason.USER, Reason.PART)
+DECLARED = (Reason.TAXONOMY, Reason.ATTRIBUTE, Reason.USER, Reason.PART, Reason.OVERLAP)
 """The user's own statements: never capped, and never overruled by annotations."""
 
 _DTYPES = {"source": np.int64, "target": np.int64, "sign": np.int8, "score": np.float64, "reason": np.uint8}
@@ -120,3 +121,14 @@ class Edges:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Edges) and all(map(np.array_equal, self.columns, other.columns))
+
+
+def best_of_each(nodes: NDArray[np.integer[Any]], merit: ArrayLike, most: int) -> NDArray[np.intp]:
+    """The places of each node's `most` best entries. Earlier entries win ties.
+
+    >>> best_of_each(np.array([7, 7, 7, 8]), [0.1, 0.9, 0.5, 0.2], most=2)
+    array([1, 2, 3])
+    """
+    order = np.lexsort((-np.asarray(merit), nodes))
+    ranks = np.arange(len(order)) - np.searchsorted(nodes[order], nodes[order])
+    return order[ranks < most]

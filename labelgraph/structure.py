@@ -123,13 +123,12 @@ def unique_keys(graph: "LabelGraph") -> tuple[str, ...]:
 def renumbered(
     graph: "LabelGraph", layers: Mapping[str, Sequence[str]], new_number: NDArray[np.int64]
 ) -> dict[str, Any]:
-    """The arguments that make `graph` with its nodes moved. New nodes become labels, after the old."""
+    """The arguments that make `graph` with its nodes moved."""
     count = sum(map(len, layers.values()))
     moved = {old: new for old, new in enumerate(new_number.tolist()) if new >= 0}
     ids = {new: graph.ids[old] for old, new in moved.items()}
     kept_labels = new_number[graph.label_nodes] >= 0
-    added = np.setdiff1d(np.arange(count), new_number)
-    label_nodes = np.r_[new_number[graph.label_nodes[kept_labels]], added]
+    label_nodes = new_number[graph.label_nodes[kept_labels]]
     rows, nodes = graph.membership[np.flatnonzero(kept_labels)].nonzero()
     kept = new_number[nodes] >= 0
     groups = ([moved[node] for node in group if node in moved] for group in graph.exclusive)

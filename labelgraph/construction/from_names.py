@@ -1,0 +1,111 @@
+"""A graph from a bare list of names."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from labelgraph.construction.exclusion import declare_exclusive
+from labelgraph.construction.growth import with_labels
+from labelgraph.construction.layering import Layering
+from labelgraph.construction.provenance import recorded
+from labelgraph.construction.scoring import OwnScores, Scorer
+from labelgraph.construction.sense_table import Overrides
+from labelgraph.construction.senses import choose_senses
+from labelgraph.errors import InputError
+from labelgraph.files import PathLike
+from labelgraph.graph import LabelGraph
+from labelgraph.npz import load
+from labelgraph.readers.labels import Labels, Vocabulary, read_labels
+from labelgraph.wordnet.database import open_wordnet
+
+MAX_LEVELS = 10
+MAX_NAMES = 250_000
+
+
+def build(
+    labels: Labels | LabelGraph,
+    threshold: float | None = None,
+    *,
+    measure: str | OwnScores | None = None,
+    senses: Overrides | None = None,
+    pos: str | None = None,
+    levels: int = 1,
+    max_concepts: int | None = None,
+    literal: bool = False,
+    exclusive: bool = False,
+    extend: LabelGraph | PathLike | None = None,
+    column: str | None = None,
+    vectors: Any = None,
+    ic: PathLike | None = None,
+    wordnet: PathLike | None = None,
+) -> LabelGraph:
+    """Choose senses, group the labels under WordNet concepts, and derive the signed edges.
+
+    Args:
+        labels: Names or a label file; or a graph, whose top layer then gets concepts above it.
+        threshold: The least score of a positive edge. Default: the measure's usual one, 0.5 for `gloss`.
+        measure: A name as in `relatedness`, a labels × labels matrix, or a function from two lists of
+            names to their matrix.
+        senses, pos: As in `choose_senses`.
+        levels: How many concept layers to add.
+        max_concepts: The most concepts in a layer. The default grows with the list.
+        literal: The paper's rule: every synset over the threshold, best first, up to `max_concepts`.
+        exclusive: Each sample has exactly one label.
+        extend: A graph to add the labels to. It keeps its order, senses, concepts and edges.
+        column: The label file's column of names, where that is ambiguous.
+        vectors, ic, wordnet: As in `relatedness`.
+
+    >>> graph = build(["oak", "maple", "shark", "trout"])
+    >>> graph.layers["concepts"]
+    ('fish', 'tree')
+    """
+    old = extend if extend is None or isinstance(extend, LabelGraph) else load(extend)
+    if old is not None:  # new labels are placed as the old ones were
+        settings = old.provenance.get("recipe", {})
+        threshold = settings.get("threshold") if threshold is None and measure is None else threshold
+        measure = settings.get("measure") if measure is None and vectors is None else measure
+    if not 0 <= levels <= MAX_LEVELS or (max_concepts is not None and max_concepts < 1):
+        raise InputError(f"levels is 0 to {MAX_LEVELS}, and max_concepts is 1 or more.")
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError(f"The threshold must be a number, not {threshold}.")
+
+    graph, base, fresh = _start(labels, column, old)
+    if len(graph.layers[base]) > MAX_NAMES:
+        raise InputError(f"WordNet graphs take up to {MAX_NAMES:,} names, not {len(graph.layers[base]):,}.")
+    database = open_wordnet(wordnet)
+    scorer = Scorer(database, measure, vectors, ic)
+    scorer.check_label_count(len(graph.labels))
+    span = graph.span(base)
+    chosen = choose_senses(Vocabulary(graph.names[span], graph.ids[span]), senses=senses, pos=pos, wordnet=database)
+    graph = graph.replace(senses=dict(enumerate(scorer.placed(chosen), span.start)) | graph.senses)
+
+    threshold = scorer.usual_threshold if threshold is None else threshold
+    graph = Layering(scorer, threshold, levels, max_concepts, literal).apply(graph, base, fresh)
+    if exclusive or (old is not None and old.is_single_label):
+        graph = declare_exclusive(graph)
+    recipe = {"labels": labels, "threshold": threshold, "measure": measure, "senses": senses, "pos": pos}
+    recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
+    recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic}
+    return recorded(graph, recipe, wordnet={"version": database.version, "checksum": database.checksum})
+
+
+def _start(
+    labels: Labels | LabelGraph, column: str | None, old: LabelGraph | None
+) -> tuple[LabelGraph, str, range | None]:
+    """The graph before concepts, the layer to group, and the new places in it (None for all)."""
+    if isinstance(labels, LabelGraph):
+        return labels, next(iter(labels.layers)), None
+    vocabulary = read_labels(labels, column)
+    if old is None:
+        return LabelGraph({"labels": vocabulary.names}, ids=vocabulary.ids), "labels", None
+    if list(old.layers)[-1] != "labels" or not old.senses:
+        raise InputError("Only a graph built from a label list can be extended. Build this one again instead.")
+    known, rows = Counter(old.labels), []
+    for row, name in enumerate(vocabulary.names):
+        known[name] -= 1
+        rows += [row] * (known[name] < 0)
+    # A second list's line numbers would clash with the first's.
+    taken = set(old.label_ids)
+    ids = tuple(None if vocabulary.ids[row] in taken else vocabulary.ids[row] for row in rows)
+    graph = with_labels(old, "labels", Vocabulary(tuple(vocabulary.names[row] for row in rows), ids))
+    return graph, "labels", range(len(old.layers["labels"]), len(graph.layers["labels"]))

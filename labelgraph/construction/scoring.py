@@ -1,0 +1,107 @@
+"""Relatedness between a graph's nodes: by a WordNet measure, or by the user's own scores."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from labelgraph.construction.senses import sense_of
+from labelgraph.errors import InputError
+from labelgraph.files import PathLike
+from labelgraph.graph import LabelGraph
+from labelgraph.sense import Sense
+from labelgraph.wordnet.database import WordNet
+from labelgraph.wordnet.embedding import Embedding
+from labelgraph.wordnet.measure import Scores, blocks
+from labelgraph.wordnet.relatedness import make_measure
+
+OwnScores = Callable[[list[str], list[str]], ArrayLike] | np.ndarray | Sequence[Sequence[float]]
+
+_DECIMALS = 3
+_STAND_IN_CONFIDENCE = 0.5
+
+
+class Meaning(NamedTuple):
+    name: str
+    synsets: tuple[int, ...]
+    label: int | None = None
+    """The place in `graph.labels`, for a label."""
+
+
+def meanings(graph: LabelGraph, nodes: Sequence[int], wordnet: WordNet) -> list[Meaning]:
+    senses, column = graph.senses, {node: n for n, node in enumerate(graph.label_nodes.tolist())}
+    keys = (senses[node].keys if node in senses else () for node in nodes)
+    return [
+        Meaning(graph.names[node], tuple(map(wordnet.synset, own)), column.get(node))
+        for node, own in zip(nodes, keys, strict=True)
+    ]
+
+
+class Scorer:
+    """`measure` is a name, a function from two lists of names to a matrix, or a labels × labels matrix.
+
+    A matrix says nothing about concepts, so those are then scored by `gloss`.
+    """
+
+    def __init__(
+        self, wordnet: WordNet, measure: str | OwnScores | None, vectors: Any = None, ic: PathLike | None = None
+    ) -> None:
+        self.wordnet = wordnet
+        if isinstance(measure, str | os.PathLike) and str(measure).endswith(".npy"):
+            measure = _read_matrix(measure)
+        is_named = measure is None or isinstance(measure, str)
+        self._measure = make_measure(measure if is_named else None, wordnet, vectors, ic)  # type: ignore[arg-type]
+        self._function = measure if callable(measure) else None
+        self._matrix = None if is_named or callable(measure) else np.asarray(measure, np.float32)
+        self.usual_threshold = self._measure.usual_threshold
+
+    def check_label_count(self, count: int) -> None:
+        if self._matrix is not None:
+            _checked(self._matrix, (count, count))
+
+    def between(self, rows: Sequence[Meaning], columns: Sequence[Meaning] | None) -> Scores:
+        """Rows × columns, or × all WordNet. Rounded, so that no machine's last bit changes a graph."""
+        if self._function:
+            names = self._all_names() if columns is None else [column.name for column in columns]
+            scores = _checked(self._function([row.name for row in rows], names), (len(rows), len(names)))
+        elif self._matrix is not None and columns and all(m.label is not None for m in (*rows, *columns)):
+            own, others = np.array([row.label for row in rows]), np.array([column.label for column in columns])
+            scores = np.maximum(self._matrix[np.ix_(own, others)], self._matrix[np.ix_(others, own)].T)
+        else:
+            groups = None if columns is None else [column.synsets for column in columns]
+            scores = self._measure.best_between([row.synsets for row in rows], groups)
+        return scores.round(_DECIMALS, out=scores)
+
+    def _all_names(self) -> list[str]:
+        return [self.wordnet.words(synset)[0].replace("_", " ") for synset in range(len(self.wordnet))]
+
+    def placed(self, senses: Sequence[Sense]) -> list[Sense]:
+        """With word vectors, a label that WordNet lacks takes the nearest synset as a doubtful stand-in."""
+        senses = list(senses)
+        lacking = [n for n, sense in enumerate(senses) if not sense.synsets and not sense.confidence]
+        if isinstance(self._measure, Embedding):
+            for block in blocks(len(lacking), len(self.wordnet)):
+                closeness = self._measure.of_phrases([senses[n].label for n in lacking[block]]) @ self._measure.vectors.T
+                for n, row in zip(lacking[block], closeness, strict=True):
+                    if row.max() > 0:
+                        nearest = [int(row.argmax())]
+                        senses[n] = sense_of(senses[n].label, nearest, self.wordnet, confidence=_STAND_IN_CONFIDENCE)
+        return senses
+
+
+def _checked(scores: ArrayLike, shape: tuple[int, int]) -> Scores:
+    matrix = np.array(scores, np.float32)
+    if matrix.shape != shape:
+        raise InputError(f"The scores must be a matrix of shape {shape}, not {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise InputError("The scores hold NaN or infinity. Use 0 for an unknown score.")
+    return matrix
+
+
+def _read_matrix(path: PathLike) -> np.ndarray:
+    try:
+        return np.load(path)
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is not a numpy array of scores ({error}).") from None

@@ -1,0 +1,60 @@
+"""Text files, plain or gzipped."""
+
+import gzip
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from labelgraph.errors import InputError
+from labelgraph.files import PathLike
+
+MAX_TEXT_CHARACTERS = 1 << 30
+"""For files that are read whole. Tables of features are streamed, and have no limit."""
+
+
+def suffix_of(path: PathLike) -> str:
+    """The suffix that tells the format: `.arff` for `Train.ARFF.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_text(path: PathLike) -> Iterator[IO[str]]:
+    if not Path(path).exists() or Path(path).is_dir():
+        raise InputError(f"{path}: {'is a folder, not a file' if Path(path).is_dir() else 'no such file'}.")
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is damaged or cut off ({error}). Copy it again.") from None
+
+
+def read_text(path: PathLike) -> str:
+    with open_text(path) as file:
+        too_large = Path(path).stat().st_size > MAX_TEXT_CHARACTERS
+        text = "" if too_large else file.read(MAX_TEXT_CHARACTERS + 1)
+    if too_large or len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"{path} is larger than the limit of {MAX_TEXT_CHARACTERS >> 20} MiB.")
+    if not text.strip():
+        raise InputError(f"{path} is empty.")
+    if (place := text.find("\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
+        raise InputError(f"{path}, line {line}: a NUL character. Save the file as plain UTF-8 text.")
+    if text.lstrip().startswith("```"):
+        raise InputError(f"{path} starts with a Markdown code fence. Remove the ``` lines.")
+    return unicodedata.normalize("NFC", text)
+
+
+def folded(name: str) -> str:
+    """A name without the differences that spelling habits make.
+
+    >>> folded("Grizzly+Bear") == folded("grizzly_bear") == folded("GrizzlyBear")
+    True
+    """
+    return re.sub(r"[\s_+-]+", "", unicodedata.normalize("NFKC", name).casefold()).rstrip(".")

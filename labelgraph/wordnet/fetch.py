@@ -1,0 +1,55 @@
+"""Fetching WordNet once, into the user's cache."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+
+from labelgraph.errors import WordNetError
+from labelgraph.progress import log
+from labelgraph.wordnet.locate import WAYS_TO_SUPPLY, database_in
+
+_TIMEOUT_SECONDS = 300
+
+
+def fetch_wordnet(target: Path) -> None:
+    """Put WordNet in the folder `target`: from apt where there is apt, else with NLTK's downloader."""
+    if os.environ.get("LABELGRAPH_NO_FETCH", "0") not in ("", "0"):
+        raise WordNetError(f"WordNet was not found, and LABELGRAPH_NO_FETCH forbids fetching. {WAYS_TO_SUPPLY}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"), TemporaryDirectory(dir=target.parent) as scratch:
+            if database_in(target):  # another process was first
+                return
+            log.warning(f"WordNet was not found. Fetching it, once, into {target}")
+            fetched = (_from_apt if shutil.which("apt-get") else _from_nltk)(Path(scratch))
+            shutil.rmtree(target, ignore_errors=True)
+            fetched.rename(target)
+    except (OSError, ValueError, subprocess.SubprocessError) as error:
+        raise WordNetError(f"WordNet could not be fetched ({error}). {WAYS_TO_SUPPLY}") from None
+
+
+def _from_apt(scratch: Path) -> Path:
+    def run(*command: str | Path) -> None:
+        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS)
+        if done.returncode:
+            raise OSError(f"{command[0]}: {done.stderr.strip()}")
+
+    # Private package lists need no root, and leave the system's alone.
+    (scratch / "lists/partial").mkdir(parents=True)
+    apt = ("apt-get", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}")
+    # One broken source fails `update` though the others were read, so only `download` decides.
+    subprocess.run([*apt, "update"], capture_output=True, timeout=_TIMEOUT_SECONDS)
+    run(*apt, "download", "wordnet-base")
+    run("dpkg-deb", "-x", next(scratch.glob("wordnet-base*.deb")), "package")
+    return scratch / "package/usr/share/wordnet"
+
+
+def _from_nltk(scratch: Path) -> Path:
+    import nltk
+
+    nltk.download("wordnet", download_dir=str(scratch / "nltk_data"), quiet=True, raise_on_error=True)
+    return scratch / "nltk_data"

@@ -1,0 +1,70 @@
+"""Where WordNet is on this machine."""
+
+import os
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from labelgraph.errors import WordNetError
+from labelgraph.files import PathLike
+from labelgraph.wordnet.cache import cache_folder
+
+Folder = Path | zipfile.Path
+
+WAYS_TO_SUPPLY = """Supply WordNet 3.0 in one of these ways:
+  pass --wordnet PATH or set LABELGRAPH_WORDNET: a folder or zip that holds data.noun
+  python -m nltk.downloader wordnet
+  sudo apt install wordnet-base, or brew install wordnet, or set WNSEARCHDIR"""
+
+SYSTEM_FOLDERS = (
+    "/usr/share/wordnet",
+    "/opt/homebrew/opt/wordnet",
+    "/usr/local/opt/wordnet",
+    "/home/linuxbrew/.linuxbrew/opt/wordnet",
+    "/usr/local/WordNet-3.0",
+)
+
+
+def find_wordnet(path: PathLike | None = None) -> Folder:
+    """The folder of WordNet's database files, fetched first if there is none."""
+    if path := path or os.environ.get("LABELGRAPH_WORDNET"):
+        if folder := database_in(Path(path).expanduser()):
+            return folder
+        raise WordNetError(f"{path} holds no WordNet database. {WAYS_TO_SUPPLY}")
+    fetched = cache_folder() / "wordnet"
+    system = [os.environ.get("WNSEARCHDIR"), *SYSTEM_FOLDERS]
+    for place in (*_nltk_folders(), *map(Path, filter(None, system)), fetched):
+        if folder := database_in(place):
+            return folder
+    from labelgraph.wordnet.fetch import fetch_wordnet
+
+    fetch_wordnet(fetched)
+    return find_wordnet(fetched)
+
+
+def database_in(place: Path) -> Folder | None:
+    """The folder with `data.noun` in a database folder, an installation, an NLTK data folder or a zip."""
+    for candidate in (place, place / "dict", place / "corpora/wordnet", place / "corpora/wordnet.zip"):
+        if os.access(candidate / "data.noun", os.R_OK):
+            return candidate
+        if zipfile.is_zipfile(candidate):
+            archive = zipfile.ZipFile(candidate)
+            for name in archive.namelist():
+                if name.rpartition("/")[2] == "data.noun":
+                    return zipfile.Path(archive, name.removesuffix("data.noun"))
+    return None
+
+
+def _nltk_folders() -> Iterator[Path]:
+    """NLTK's data path. Importing NLTK to ask for it would take longer than a whole build."""
+    if "nltk.data" in sys.modules:
+        yield from (Path(str(folder)) for folder in sys.modules["nltk.data"].path)
+    yield from (Path(f).expanduser() for f in os.environ.get("NLTK_DATA", "").split(os.pathsep) if f)
+    prefix = Path(sys.prefix)
+    parents = [Path.home(), prefix, prefix / "share", prefix / "lib"]
+    if sys.platform == "win32":
+        parents += map(Path, (os.environ.get("APPDATA", "C:/"), "C:/", "D:/", "E:/"))
+    else:
+        parents += map(Path, ("/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"))
+    yield from (parent / "nltk_data" for parent in parents)

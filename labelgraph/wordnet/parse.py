@@ -1,0 +1,118 @@
+"""WordNet's database files, as wndb(5), senseidx(5) and cntlist(5) describe them, into flat arrays."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelgraph.progress import track
+from labelgraph.wordnet.cache import Arrays
+
+FILE_SUFFIXES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+REQUIRED_FILES = tuple(
+    name for pos in FILE_SUFFIXES.values() for name in (f"data.{pos}", f"index.{pos}", f"{pos}.exc")
+)
+COUNTS_FILE = "cntlist.rev"
+
+_KEY_DIGIT = {"n": 1, "v": 2, "a": 3, "r": 4, "s": 5}
+_ADJECTIVE_MARKER = re.compile(r"\((a|p|ip)\)")
+
+
+class _Synset(NamedTuple):
+    kind: str
+    offset: int
+    lexfile: int
+    words: list[str]
+    lex_ids: list[int]
+    pointers: list[str]
+    frames: int
+    gloss: str
+
+
+def parse_database(files: Mapping[str, bytes]) -> Arrays:
+    """Synsets are numbered in file order, nouns first. Senses are grouped by lemma, commonest first."""
+    synsets = [
+        _synset(line)
+        for suffix in track(FILE_SUFFIXES.values(), "Reading WordNet")
+        for line in _records(files[f"data.{suffix}"])
+    ]
+    number = {(synset.kind.replace("s", "a"), synset.offset): n for n, synset in enumerate(synsets)}
+    pointers = [
+        (source, number[pos.replace("s", "a"), int(offset)], symbol)
+        for source, synset in enumerate(synsets)
+        for symbol, offset, pos in zip(*(synset.pointers[i::4] for i in range(3)), strict=True)
+    ]
+    heads = {s: synsets[t] for s, t, symbol in pointers if symbol == "&" and synsets[s].kind == "s"}
+    tagged = _tag_counts(files.get(COUNTS_FILE, b""))
+
+    senses: dict[str, list[tuple[int, int, str]]] = {}
+    names = [""] * len(synsets)
+    for pos, suffix in FILE_SUFFIXES.items():
+        for line in _records(files[f"index.{suffix}"]):
+            lemma, _, count, *rest = line.split()
+            for rank, offset in enumerate(rest[-int(count) :]):
+                n = number[pos, int(offset)]
+                senses.setdefault(lemma, []).append((n, rank, _sense_key(lemma, synsets[n], heads.get(n))))
+                if synsets[n].words[0].lower() == lemma:
+                    names[n] = f"{lemma}.{synsets[n].kind}.{rank + 1:02}"
+    sense_synsets, ranks, keys = zip(*(sense for group in senses.values() for sense in group), strict=True)
+    sources, targets, symbols = zip(*pointers, strict=True)
+    return {
+        "names": _text(names),
+        "words": _text(" ".join(synset.words) for synset in synsets),
+        "glosses": _text(synset.gloss for synset in synsets),
+        "pos": np.array([pos for pos, _ in number], "U1"),
+        "offsets": np.array([synset.offset for synset in synsets], np.int32),
+        "lexfiles": np.array([synset.lexfile for synset in synsets], np.uint8),
+        "frames": np.array([synset.frames for synset in synsets], np.int64),
+        "lemmas": _text(senses),
+        "lemma_starts": np.cumsum([0, *map(len, senses.values())], dtype=np.int32),
+        "sense_synsets": np.array(sense_synsets, np.int32),
+        "sense_ranks": np.array(ranks, np.int16),
+        "sense_counts": np.array([tagged.get(key, 0) for key in keys], np.int32),
+        "sense_keys": _text(keys),
+        "pointer_sources": np.array(sources, np.int32),
+        "pointer_targets": np.array(targets, np.int32),
+        "pointer_symbols": np.array(symbols, "U2"),
+        "exceptions": _text(
+            f"{pos} {line}" for pos, suffix in FILE_SUFFIXES.items() for line in _records(files[f"{suffix}.exc"])
+        ),
+    }
+
+
+def _records(content: bytes) -> Iterator[str]:
+    """The lines after the licence, whose own lines start with spaces."""
+    return (line for line in content.decode().splitlines() if line and line[0] != " ")
+
+
+def _synset(line: str) -> _Synset:
+    head, _, gloss = line.partition("|")
+    offset, lexfile, kind, word_count, *fields = head.split()
+    words_end = 2 * int(word_count, 16)
+    pointers_end = words_end + 1 + 4 * int(fields[words_end])
+    return _Synset(
+        kind=kind,
+        offset=int(offset),
+        lexfile=int(lexfile),
+        words=[_ADJECTIVE_MARKER.sub("", word) for word in fields[:words_end:2]],
+        lex_ids=[int(lex_id, 16) for lex_id in fields[1:words_end:2]],
+        pointers=fields[words_end + 1 : pointers_end],
+        frames=sum({1 << int(frame) for frame in fields[pointers_end + 2 :: 3]}),
+        gloss=gloss.strip(),
+    )
+
+
+def _sense_key(lemma: str, synset: _Synset, head: _Synset | None) -> str:
+    lex_id = synset.lex_ids[[word.lower() for word in synset.words].index(lemma)]
+    tail = f"{head.words[0].lower()}:{head.lex_ids[0]:02}" if head else ":"
+    return f"{lemma}%{_KEY_DIGIT[synset.kind]}:{synset.lexfile:02}:{lex_id:02}:{tail}"
+
+
+def _tag_counts(content: bytes) -> dict[str, int]:
+    return {_ADJECTIVE_MARKER.sub("", key): int(count) for key, _, count in map(str.split, _records(content))}
+
+
+def _text(lines: Iterable[str]) -> NDArray[np.uint8]:
+    return np.frombuffer("\n".join(lines).encode(), np.uint8)
