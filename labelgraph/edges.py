@@ -123,7 +123,7 @@ class Edges:
         return isinstance(other, Edges) and all(map(np.array_equal, self.columns, other.columns))
 
 
-def best_of_each(nodes: NDArray[np.integer[Any]], merit: ArrayLike, most: int) -> NDArray[np.intp]:
+def best_of_each(nodes: NDArray[np.integer[Any]], merit: ArrayLike, most: ArrayLike) -> NDArray[np.intp]:
     """The places of each node's `most` best entries. Earlier entries win ties.
 
     >>> best_of_each(np.array([7, 7, 7, 8]), [0.1, 0.9, 0.5, 0.2], most=2)
@@ -131,4 +131,4 @@ def best_of_each(nodes: NDArray[np.integer[Any]], merit: ArrayLike, most: int) -
     """
     order = np.lexsort((-np.asarray(merit), nodes))
     ranks = np.arange(len(order)) - np.searchsorted(nodes[order], nodes[order])
-    return order[ranks < most]
+    return order[ranks < np.broadcast_to(most, len(order))[order]]

@@ -136,6 +136,9 @@ class LabelGraph:
             return names.index(str(layer))
         if not isinstance(layer, str) and -len(names) <= layer < len(names):
             return int(layer) % len(names)
+        alike = [n for n, name in enumerate(names) if name.lower().rstrip("s") == str(layer).lower().rstrip("s")]
+        if len(alike) == 1:  # "verticals" for the column "Vertical"
+            return alike[0]
         raise InputError(f"The graph has no layer {layer!r}. Its layers are: {some(names, 20)}.")
 
     def span(self, layer: str | int) -> slice:

@@ -1,6 +1,6 @@
 """The checks that make a `LabelGraph` sound, and the array work behind its methods."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.edges import Reason
+from labelgraph.edges import IS_A, Edges, Reason
 from labelgraph.errors import InputError, some
 
 if TYPE_CHECKING:
@@ -29,6 +29,15 @@ def mask(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, ...]) -> csr_arr
     return csr_array((np.ones(len(places[0]), bool), places), shape=shape)
 
 
+def ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.int64]:
+    """Several runs of consecutive numbers, end to end.
+
+    >>> ranges(np.array([10, 20]), np.array([2, 3]))
+    array([10, 11, 20, 21, 22])
+    """
+    return np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+
+
 def reachable(steps: csr_array) -> csr_array:
     """The transitive closure of an acyclic boolean matrix."""
     reached = frontier = steps
@@ -36,6 +45,15 @@ def reachable(steps: csr_array) -> csr_array:
         frontier = (frontier @ steps) > reached
         reached = reached + frontier
     return csr_array(reached)
+
+
+def implied_membership(layer_of: NDArray[np.int64], edges: Edges, labels: NDArray[np.int64]) -> csr_array:
+    """The membership that edges suggest: the groups above each label, and its attributes."""
+    shape = (len(layer_of),) * 2
+    edges = edges[(edges.sign > 0) & (layer_of[edges.source] != layer_of[edges.target])]
+    to_concept = ~np.isin(edges.source, labels) & np.isin(edges.reason, (Reason.RELATEDNESS, Reason.USER))
+    up, down = edges[np.isin(edges.reason, IS_A) | to_concept], edges[edges.reason == Reason.ATTRIBUTE]
+    return csr_array(reachable(mask(up.target, up.source, shape)) + mask(down.source, down.target, shape))[labels]
 
 
 def check_layers(layers: Mapping[str, Sequence[str]]) -> None:
@@ -141,3 +159,20 @@ def renumbered(
         "exclusive": [group for group in groups if group],
         "senses": {moved[node]: sense for node, sense in graph.senses.items() if node in moved},
     }
+
+
+def corresponding_nodes(old: "LabelGraph", new: "LabelGraph") -> NDArray[np.int64]:
+    """The node of `new` that each node of `old` is, or -1: by name, with id and layer to tell namesakes apart."""
+    number = np.full(len(old.names), -1)
+    facts = [
+        list(zip(graph.names, graph.is_label.tolist(), graph.ids, np.array(list(graph.layers))[graph.layer_of], strict=True))
+        for graph in (old, new)
+    ]
+    for detail in (4, 3, 2, 1):
+        free = defaultdict(list)
+        for node in np.setdiff1d(np.arange(len(new.names)), number)[::-1].tolist():
+            free[facts[1][node][:detail]].append(node)
+        for node in np.flatnonzero(number < 0).tolist():
+            if left := free[facts[0][node][:detail]]:
+                number[node] = left.pop()
+    return number

@@ -11,7 +11,7 @@ from labelgraph.construction.names import Name, Phrase
 from labelgraph.wordnet.database import WordNet
 
 # Numbers from lexnames(5).
-ACT_FILE = 4
+ACT_FILE, ANIMAL_FILE, ARTIFACT_FILE, PERSON_FILE = 4, 5, 6, 18
 THING_FILES = (5, 6, 8, 13, 17, 20)  # animal, artifact, body, food, object, plant
 
 _ACTION_SHARE = 0.5

@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.construction.candidates import ACT_FILE, THING_FILES, Slot
+from labelgraph.construction.candidates import ACT_FILE, ANIMAL_FILE, ARTIFACT_FILE, PERSON_FILE, THING_FILES, Slot
 from labelgraph.wordnet.bags import gloss_bags
 from labelgraph.wordnet.database import WordNet
-from labelgraph.wordnet.gloss import Gloss
+from labelgraph.wordnet.gloss import gloss_vectors
 from labelgraph.wordnet.measure import blocks, unit
-from labelgraph.wordnet.relatedness import make_measure
 
 Column = NDArray[np.floating]
 
@@ -25,7 +24,6 @@ ROUNDS = 4
 _TEMPERATURE = 1.75
 _MOST_WITNESSES = 2000
 # Numbers from lexnames(5).
-_ANIMAL_FILE, _ARTIFACT_FILE, _PERSON_FILE = 5, 6, 18
 _BODILY_FILES = (ACT_FILE, 29, 33, 34, 35, 36, 38, 39)  # body, competition, consumption, contact, ...
 _AGENT_FRAMES = ~sum(1 << frame for frame in (1, 3, 4, 5, 10, 11, 12, 23, 34, 35))  # subject "Somebody"
 
@@ -43,10 +41,8 @@ class Disambiguation:
         self._slot_label = np.unique([slot.label for slot in slots], return_inverse=True)[1]
         self._label = self._slot_label[self._slot]
         self._is_head = np.array([slot.is_head for slot in slots])[self._slot]
-        measure = make_measure("gloss", wordnet)
-        assert isinstance(measure, Gloss)
-        self._vectors = measure.vectors[self.synsets]
-        self._own = self._own_evidence(slots, senses, pos, measure)
+        self._vectors = gloss_vectors(wordnet)[self.synsets]
+        self._own = self._own_evidence(slots, senses, pos)
 
     def beliefs(self, weights: Mapping[str, float] = FITTED_WEIGHTS, softened: bool = False) -> Column:
         """The probability of each candidate within its slot."""
@@ -69,7 +65,7 @@ class Disambiguation:
         odds = np.exp(scores - np.maximum.reduceat(scores, self.starts[:-1])[self._slot])
         return odds / np.add.reduceat(odds, self.starts[:-1])[self._slot]
 
-    def _own_evidence(self, slots: Sequence[Slot], senses: NDArray[np.int64], pos: str, measure: Gloss) -> dict[str, Column]:
+    def _own_evidence(self, slots: Sequence[Slot], senses: NDArray[np.int64], pos: str) -> dict[str, Column]:
         wordnet, files = self._wordnet, self._wordnet.lexfiles[self.synsets]
         rows = [(slots[slot].phrase, sense) for slot, sense in zip(self._slot, senses.tolist(), strict=True)]
         is_action = self._is_head & (pos == "v")
@@ -84,24 +80,24 @@ class Disambiguation:
             "inflected": [sense not in phrase.as_written for phrase, sense in rows],
             "proper": has_capital != wants_capital,
             "thing": np.isin(files, THING_FILES) & ~is_action | (files == ACT_FILE) & ~self._is_head & (pos == "v"),
-            "person": files == _PERSON_FILE,
+            "person": files == PERSON_FILE,
             "generality": np.log(wordnet.descendant_counts[self.synsets]).clip(max=4),
             "field": np.diff(wordnet.related(";c").indptr)[self.synsets] > 0,
             "parts": np.diff(wordnet.related("%p").indptr)[self.synsets] > 0,
-            "animal": files == _ANIMAL_FILE,
-            "artifact": files == _ARTIFACT_FILE,
+            "animal": files == ANIMAL_FILE,
+            "artifact": files == ARTIFACT_FILE,
             "length": np.log1p(np.diff(gloss_bags(wordnet)["definition"].indptr)[self.synsets]),
-            "usage": self._usage(senses, measure),
+            "usage": self._usage(senses),
             "bodily": np.isin(files, _BODILY_FILES) & is_action,
             "agent": is_action & (~is_verb | (wordnet.frames[self.synsets] & _AGENT_FRAMES > 0)),
             "mentioned": self._mentions(senses) if len(slots) > self._slot_label.max() + 1 else 0 * senses,
         }
         return {name: np.asarray(column, np.float64) for name, column in columns.items()}
 
-    def _usage(self, senses: NDArray[np.int64], measure: Gloss) -> Column:
+    def _usage(self, senses: NDArray[np.int64]) -> Column:
         """How near a candidate is to the definitions that use its word."""
         lemmas, rows = np.unique(self._wordnet.sense_lemmas[senses], return_inverse=True)
-        uses = unit(gloss_bags(self._wordnet)["definition"][:, lemmas].T @ measure.vectors)
+        uses = unit(gloss_bags(self._wordnet)["definition"][:, lemmas].T @ gloss_vectors(self._wordnet))
         return np.einsum("ij,ij->i", self._vectors, uses[rows]) * 4
 
     def _mentions(self, senses: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -11,6 +11,8 @@ from labelgraph.construction.provenance import recorded
 from labelgraph.construction.scoring import OwnScores, Scorer
 from labelgraph.construction.sense_table import Overrides
 from labelgraph.construction.senses import choose_senses
+from labelgraph.construction.relations import related_edges
+from labelgraph.edges import Edges
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
@@ -87,6 +89,27 @@ def build(
     recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
     recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic}
     return recorded(graph, recipe, wordnet={"version": database.version, "checksum": database.checksum})
+
+
+def add_label_layer(
+    graph: LabelGraph,
+    layer: str,
+    labels: Labels,
+    on_top: bool = False,
+    threshold: float | None = None,
+    wordnet: PathLike | None = None,
+    **scoring: Any,
+) -> LabelGraph:
+    """One more vocabulary as the top or bottom layer, tied to its neighbour by relatedness."""
+    if layer in graph.layers:
+        raise InputError(f"The graph already has a layer {layer!r}.")
+    database, vocabulary = open_wordnet(wordnet), read_labels(labels)
+    scorer = Scorer(database, **{"measure": None} | scoring)
+    threshold = scorer.usual_threshold if threshold is None else threshold
+    neighbour = list(graph.layers)[0 if on_top else -1]
+    graph = with_labels(graph, layer, vocabulary, choose_senses(vocabulary, wordnet=database), on_top)
+    related = (related_edges(graph, layer, other, scorer, threshold) for other in (layer, neighbour))
+    return graph.replace(edges=Edges.join(graph.edges, *related))
 
 
 def _start(

@@ -8,7 +8,7 @@ import numpy as np
 from labelgraph.construction import concepts
 from labelgraph.construction.growth import with_concepts
 from labelgraph.construction.relations import exact, related_edges, with_exclusions
-from labelgraph.construction.scoring import Scorer, meanings
+from labelgraph.construction.scoring import Meaning, Scorer, meanings
 from labelgraph.construction.senses import sense_of
 from labelgraph.edges import Edges, Reason
 from labelgraph.graph import LabelGraph
@@ -50,22 +50,11 @@ class Layering:
         wordnet = self.scorer.wordnet
         nodes = graph.span(lower).start + np.array(places, int)
         members = meanings(graph, nodes.tolist(), wordnet)
-        old = list(range(len(graph.names))[graph.span(upper)]) if upper in graph.layers else []
-        node_of = {m.synsets[0]: n for n, m in zip(old, meanings(graph, old, wordnet), strict=True) if m.synsets}
-        if not members:
-            return self._with_inherited(graph, lower, upper)
-        if self.literal:
-            links = concepts.every_synset_over(members, self.scorer, self.threshold, self.max_concepts or concepts.LITERAL_CAP)
-        else:
-            most = concepts.usual_concept_count(len(members))
-            if self.max_concepts:
-                most = min(self.max_concepts - len(old), len(members))
-            links = concepts.group(members, self.scorer, self.threshold, most, list(node_of))
-
+        node_of = _nodes_by_synset(graph, upper, wordnet)
+        links = self._links(members, list(node_of))
         added = np.setdiff1d(links.synset, list(node_of)).tolist()
         node_of |= {synset: len(graph.names) + n for n, synset in enumerate(added)}
-        heads = np.array([member.synsets[0] if member.synsets else -1 for member in members])[links.node]
-        is_a = (heads >= 0) & (wordnet.lineage[heads, links.synset] > 0) if len(heads) else False
+        is_a = concepts.is_a(members, wordnet)[links.node, links.synset] if len(links.node) else False
         edges = Edges(
             nodes[links.node],
             [node_of[synset] for synset in links.synset.tolist()],
@@ -79,18 +68,32 @@ class Layering:
             senses = [sense_of(name, [synset], wordnet) for name, synset in zip(names, added, strict=True)]
             vocabulary = Vocabulary(tuple(names), tuple(wordnet.names[synset] for synset in added))
             graph = with_concepts(graph, upper, vocabulary, edges[is_new], senses, on_top=True)
-        return self._with_inherited(graph, lower, upper) if old else graph
+        return _with_members(graph, lower, upper, wordnet) if upper in graph.layers else graph
 
-    @staticmethod
-    def _with_inherited(graph: LabelGraph, lower: str, upper: str) -> LabelGraph:
-        """Labels that came under a node of `lower` also come under that node's concepts."""
-        edges = graph.edges
-        between = (graph.layer_of[edges.source] == graph.layer_number(upper)) & (
-            graph.layer_of[edges.target] == graph.layer_number(lower)
-        )
-        up = edges[between & np.isin(edges.reason, (Reason.HYPERNYM, Reason.RELATEDNESS))]
-        inherited = graph.turns_on(close_labels=True) @ mask(up.target, up.source, (len(graph.names),) * 2)
-        return graph.replace(membership=graph.membership + inherited)
+    def _links(self, nodes: Sequence[Meaning], kept: list[int]) -> concepts.Links:
+        if self.literal:
+            most = self.max_concepts or concepts.LITERAL_CAP
+            return concepts.every_synset_over(nodes, self.scorer, self.threshold, most)
+        most = self.max_concepts - len(kept) if self.max_concepts else concepts.usual_concept_count(len(nodes))
+        return concepts.group(nodes, self.scorer, self.threshold, min(most, len(nodes)), kept)
+
+
+def _nodes_by_synset(graph: LabelGraph, layer: str, wordnet: WordNet) -> dict[int, int]:
+    nodes = range(len(graph.names))[graph.span(layer)] if layer in graph.layers else range(0)
+    found = zip(nodes, meanings(graph, nodes, wordnet), strict=True)
+    return {meaning.synsets[0]: node for node, meaning in found if meaning.synsets}
+
+
+def _with_members(graph: LabelGraph, lower: str, upper: str, wordnet: WordNet) -> LabelGraph:
+    """A concept's members are those linked to it and all its kinds: a tiger is a mammal at any threshold."""
+    edges, span, node_of = graph.edges, graph.span(lower), _nodes_by_synset(graph, upper, wordnet)
+    grouped = np.isin(edges.source, list(node_of.values())) & (graph.layer_of[edges.target] == graph.layer_number(lower))
+    up = edges[grouped & np.isin(edges.reason, (Reason.HYPERNYM, Reason.RELATEDNESS))]
+    nodes = meanings(graph, range(span.start, span.stop), wordnet)
+    kinds, columns = concepts.is_a(nodes, wordnet)[:, list(node_of)].nonzero()
+    above = np.array(list(node_of.values()), int)[columns]
+    steps = mask(np.r_[up.target, span.start + kinds], np.r_[up.source, above], (len(graph.names),) * 2)
+    return graph.replace(membership=graph.membership + graph.turns_on(close_labels=True) @ steps)
 
 
 def _readable_names(synsets: Sequence[int], taken: set[str], wordnet: WordNet) -> list[str]:

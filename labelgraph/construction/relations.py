@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelgraph.construction.candidates import THING_FILES
+from labelgraph.construction.candidates import PERSON_FILE, THING_FILES
 from labelgraph.construction.exclusion import MOST_NEGATIVES_A_NODE, Rivalry
 from labelgraph.construction.scoring import Meaning, Scorer, meanings
 from labelgraph.edges import Edges, Reason
@@ -21,7 +21,6 @@ MOST_POSITIVES_A_NODE = 5
 # The kinds of these are alternatives: one sport or game is played at a time. Kinds of things are not,
 # since a picture of a fork often shows a knife.
 _OCCASIONS = ("sport%1:04:00::", "game%1:04:00::", "contest%1:11:00::", "exercise%1:04:00::")
-_PERSON_FILE = 18
 
 
 def related_edges(graph: LabelGraph, layer: str, other: str, scorer: Scorer, threshold: float) -> Edges:
@@ -83,7 +82,7 @@ def _antonyms(graph: LabelGraph, nodes: Sequence[Meaning], wordnet: WordNet) -> 
     """Opposite actions and qualities, said of the same thing. A man and a woman can share a picture."""
     by_meaning = defaultdict(list)
     for node, meaning in enumerate(nodes):
-        if meaning.synsets and wordnet.lexfiles[meaning.synsets[0]] not in (*THING_FILES, _PERSON_FILE):
+        if meaning.synsets and wordnet.lexfiles[meaning.synsets[0]] not in (*THING_FILES, PERSON_FILE):
             by_meaning[meaning.synsets].append(node)
     opposites = wordnet.related("!")
     pairs = [

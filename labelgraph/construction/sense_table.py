@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from io import StringIO
 from pathlib import Path
 
-from labelgraph.errors import InputError, did_you_mean
+from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import PathLike, spreadsheet_text
+from labelgraph.progress import log
 from labelgraph.readers.labels import Vocabulary
 from labelgraph.readers.table import titled
 from labelgraph.readers.tabular import read_table
@@ -20,6 +21,7 @@ from labelgraph.wordnet.database import WordNet, is_reference
 
 Overrides = PathLike | Mapping[str, str | Sequence[str] | None]
 
+_STRAY_ID_SHARE = 0.02
 _SEAL = "# Edit `synsets`, or write none, and pass this file with --senses. Unedited: "
 
 
@@ -47,10 +49,20 @@ def _sealed(table: str) -> str:
 def given_synsets(labels: Vocabulary, overrides: Overrides | None, wordnet: WordNet) -> dict[int, tuple[int, ...]]:
     """The synsets of the labels that need no choice, by position: overrides first, then ids and references."""
     given = _overridden(labels, overrides, wordnet) if overrides is not None else {}
+    stray_ids = []
     for row, (name, label_id) in enumerate(zip(labels.names, labels.ids, strict=True)):
         reference = next(filter(is_reference, (name.partition(" ")[0], label_id or "")), None)
         if reference and row not in given:
-            given[row] = (wordnet.synset(reference),)
+            try:
+                given[row] = (wordnet.synset(reference),)
+            except InputError:
+                stray_ids.append(reference)
+                # A few slips are usual in published tables. More mean another WordNet, and then the ids
+                # that do exist here may name the wrong synsets.
+                if reference != label_id or name == label_id or len(stray_ids) > _STRAY_ID_SHARE * len(labels.names):
+                    raise
+    if stray_ids:
+        log.warning(f"WordNet lacks the ids {some(stray_ids)}, so those labels go by their names.")
     return given
 
 

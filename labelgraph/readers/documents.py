@@ -1,6 +1,7 @@
 """JSON and YAML, within limits of nesting and size. In YAML every value is text, so `no` and `01` survive."""
 
 import json
+from itertools import pairwise
 from typing import Any
 
 from labelgraph.errors import InputError
@@ -44,7 +45,7 @@ def _mapping(pairs: list[tuple[Any, Any]], path: PathLike) -> dict[Any, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        twice = next(key for key, after in zip(keys, keys[1:], strict=False) if key == after)  # noqa: RUF007
+        twice = next(key for key, after in pairwise(keys) if key == after)
         raise InputError(f"{path} has the key {twice!r} twice in one place. Join the two, or rename one.")
     return mapping
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from labelgraph.errors import InputError
 from labelgraph.files import SHIPPED, PathLike
 from labelgraph.progress import log
+from labelgraph.readers.documents import DOCUMENT_SUFFIXES, read_document
 from labelgraph.readers.table import ID_TITLES, INDEX_TITLES, NAME_TITLES, Column, Table, titled, titles
-from labelgraph.readers.tabular import read_table, table_of_records
+from labelgraph.readers.tabular import is_label_document, read_table, table_of_records
 from labelgraph.readers.text import suffix_of
 
 MAX_LABELS = 1_000_000
@@ -61,10 +62,28 @@ def _read(path: Path, column: str | None) -> Vocabulary:
     if suffix_of(path) in (".npz", ".arff"):
         from labelgraph.readers.datasets import read_dataset
 
-        if names := read_dataset(path).label_names:
-            return Vocabulary.of(names)
+        if (targets := read_dataset(path).targets) and targets.names:
+            return Vocabulary.of(targets.names if targets.has_all_columns else sorted(targets.names))
         raise InputError(f"{path} does not name its labels. Pass a file with one name a line.")
-    return vocabulary_of(read_table(path), column)[0]
+    table = read_table(path)
+    if not column and (flag := _other_flag(path, table)):
+        raise InputError(f"{path} is no label list. Pass it with {flag}.")
+    return vocabulary_of(table, column)[0]
+
+
+def _other_flag(path: Path, table: Table) -> str | None:
+    """The option for a file that would be misread as names."""
+    keys, cells = {column.key for column in table.columns}, table.columns[0].cells
+    if keys >= {"duration"} and keys & {"actions", "annotations"}:
+        return "--annotations"
+    is_nested = suffix_of(path) in DOCUMENT_SUFFIXES and not is_label_document(read_document(path))
+    if is_nested or suffix_of(path) in (".obo", ".graphml", ".gexf"):
+        return "--taxonomy, or choose a list in it with --column"
+    if len(table.columns) == 1 and Column("", " ".join(cells[:50]).split()).is_number and " " in cells[0]:
+        return "--taxonomy" if len(cells[0].split()) == 2 else "--attributes or --annotations"
+    is_pairs = len(table.columns) == 2 and all(c.is_id for c in table.columns) and not table.columns[0].is_unique
+    is_drawn = len(table.columns) == 1 and len({len(cell) - len(cell.lstrip("-│├└─ ")) for cell in cells}) > 2
+    return "--taxonomy" if is_pairs or is_drawn else None
 
 
 def vocabulary_of(table: Table, column: str | Column | None = None) -> tuple[Vocabulary, list[int]]:

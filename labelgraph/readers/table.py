@@ -23,11 +23,13 @@ _INTEGER = re.compile(r"-?\d{1,18}(\.0+)?")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     title: str
     """From the header or, without one, the column's number from 1."""
     cells: Sequence[str]
+    place: int = 0
+    """Its position in the file, where empty columns count too."""
 
     @cached_property
     def key(self) -> str:
@@ -108,5 +110,5 @@ def is_header(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     return not is_mixed and usual > 0 and 3 * usual >= sum(map(bool, row))
 
 
-_OTHER_TITLES = ("source", "target", "from", "to", "path", "video", "videoid", "senses", "synsets", "start", "end")
+_OTHER_TITLES = ("source", "target", "from", "to", "path", "video", "videoid", "senses", "synsets", "start", "end", "image", "imageid", "file", "filename", "split", "tags", "actions")
 _LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|l)(\d|id|name|label|class|category)?")

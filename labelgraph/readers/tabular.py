@@ -35,11 +35,24 @@ def read_table(path: PathLike, *, split_on_spaces: bool = False) -> Table:
     text = read_text(path)
     is_delimited = suffix in (".csv", ".tsv")
     if separator := separator_of(text, is_delimited):
-        return _table(_delimited_rows(text, separator, path), str(path))
+        return table_of_text(text, separator, path)
     rows = _delimited_rows(text, "\t", path) if is_delimited else _lines(text)
     if split_on_spaces:
         rows = [(line, " ".join(cells).split()) for line, cells in rows]
     return _table(rows if split_on_spaces else _keyed(rows), str(path))
+
+
+def table_of_text(text: str, separator: str, path: PathLike) -> Table:
+    # AudioSet's header is the last of the comment lines at the top.
+    if (comments := re.match(r"(?:# .*\n)*(# )(.*)\n(.*)", text)) and len(_cells(comments[2], separator)) == len(
+        _cells(comments[3], separator)
+    ) > 1 and is_header(_cells(comments[2], separator), [_cells(comments[3], separator)]):
+        text = text[: comments.start(1)] + text[comments.end(1) :]
+    return _table(_delimited_rows(text, separator, path), str(path))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
 
 
 def separator_of(text: str, is_delimited: bool = True) -> str | None:
@@ -130,7 +143,7 @@ def _table(rows: Rows, source: str) -> Table:
     above = rows[start - 1][1] + [""] * width if start else [""] * width
     padded = (row + [""] * (width - len(row)) for row in cells[has_header:])
     filled = [(n, column) for n, column in enumerate(zip(*padded, strict=True)) if any(column) or header[n]]
-    columns = [Column(header[n] or str(place), column) for place, (n, column) in enumerate(filled, 1)]
+    columns = [Column(header[n] or str(place), column, n) for place, (n, column) in enumerate(filled, 1)]
     lines = [line for line, _ in rows[start + has_header :]]
     return Table(source, columns, lines, has_header, [above[n] for n, _ in filled])
 
@@ -160,6 +173,15 @@ def _first_row(rows: Rows, source: str) -> int:
             "Remove it if it is a title, or else the blank line after it."
         )
     return 0
+
+
+def is_label_document(data: Any) -> bool:
+    """Whether a document is one list of labels, rather than a tree or several lists."""
+    if not isinstance(data, Mapping) or any(isinstance(data.get(key), list | dict) for key in _RECORD_LISTS):
+        return True
+    has_lists = any(isinstance(value, list) for value in data.values())
+    has_branches = any(isinstance(v, Mapping) and all(isinstance(x, list | dict | None) for x in v.values()) for v in data.values())
+    return not (has_branches or (has_lists and Column("", list(map(str, data))).is_text))
 
 
 def table_of_records(data: Any, source: str) -> Table:

@@ -27,6 +27,7 @@ PARTS = ("synonyms", "definition", "examples")
 _WORD = re.compile(r"[a-z0-9]+")
 
 
+@cache
 def gloss_bags(wordnet: WordNet) -> dict[str, csr_array]:
     """For each of `PARTS`, the counts of synsets × `wordnet.lemmas`."""
     arrays = wordnet.cached("gloss words", lambda: _count(wordnet))

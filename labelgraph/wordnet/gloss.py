@@ -5,13 +5,15 @@ neighbours do; a synset's is the sum of its words and its neighbours' words. Rep
 whitening in between, is a subspace iteration that settles on the main topics of the glosses.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from labelgraph.progress import track
 from labelgraph.wordnet.bags import gloss_bags
 from labelgraph.wordnet.cache import Arrays
-from labelgraph.wordnet.database import HYPERNYMS, WordNet
+from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
 from labelgraph.wordnet.measure import Cosine, Scores, scaled_rows, unit
 
 DIMENSIONS = 256
@@ -23,7 +25,17 @@ _SIDEWAYS = ("#m", "#s", "#p", "%m", "%s", "%p", "=", "+", ";c", "-c", "*", ">",
 class Gloss(Cosine):
     def __init__(self, wordnet: WordNet) -> None:
         super().__init__(wordnet)
-        self.vectors = wordnet.cached("gloss vectors", lambda: _learn(wordnet))["vectors"]
+        self.vectors = gloss_vectors(wordnet)
+
+    def between(self, rows: Synsets, columns: Synsets | slice) -> Scores:
+        """The square root of the cosine, so that about one random pair in a hundred reaches 0.5."""
+        scores = super().between(rows, columns)
+        return np.sqrt(scores, out=scores)
+
+
+@cache
+def gloss_vectors(wordnet: WordNet) -> Scores:
+    return wordnet.cached("gloss vectors", lambda: _learn(wordnet))["vectors"]
 
 
 def _learn(wordnet: WordNet) -> Arrays:

@@ -1,0 +1,65 @@
+"""Options and checks that several commands share."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from labelgraph.errors import InputError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(path_type=Path)
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+sense_options = together(
+    click.option("--column", help="The label file's column of names, by title or by number from 1."),
+    click.option("--senses", type=FILE, help="An edited table from `labelgraph senses`. It may be partial."),
+    click.option("--pos", type=click.Choice(["noun", "verb", "adjective"]), help="Default: as the list suggests."),
+    click.option("--wordnet", type=FILE, help="A WordNet folder or zip, if not the usual one."),
+)
+
+data_options = together(
+    click.option("--annotations", type=FILE, help="Labels or timed intervals, if the data files hold none."),
+    click.option("--fps", type=float, help="Feature frames a second, for timed intervals."),
+    click.option("--split", help="Use this split of the annotations or table."),
+)
+
+label_options = together(
+    click.option("--observe", multiple=True, metavar="LAYER", help="Give the model this layer's true labels."),
+    click.option("--close-labels/--no-close-labels", default=None, help="A label turns on the labels above it too."),
+)
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def output_path(
+    chosen: Path | None, default: str, is_ours: Callable[[Path], bool], inputs: Iterable[object] = ()
+) -> Path:
+    """Where to write. A default name replaces only a file that we wrote, and no name replaces an input."""
+    path = chosen or Path(default)
+    if not path.exists():
+        return path
+    if any(isinstance(source, Path) and source.exists() and source.samefile(path) for source in inputs):
+        raise InputError(f"{path} is one of the inputs. Choose another output with -o.")
+    if chosen is None and not is_ours(path):
+        raise InputError(f"{path} exists, and is of another kind or edited. Choose the output with -o.")
+    return path
+
+
+def stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem

@@ -1,0 +1,76 @@
+"""Taxonomies as 0/1 tables: a row for each label and a column for each group, perhaps under level titles."""
+
+import re
+from itertools import accumulate
+
+from labelgraph.errors import InputError
+from labelgraph.readers.group_tables import mark_overlaps
+from labelgraph.readers.hierarchy import Hierarchy
+from labelgraph.readers.labels import vocabulary_of
+from labelgraph.readers.table import GROUP_TITLE, Column, Table
+from labelgraph.readers.text import folded
+
+_MARKS = {"1": True, "1.0": True, "x": True, "true": True, "yes": True, "y": True, "✓": True}
+_MARKS |= dict.fromkeys(("0", "0.0", "false", "no", "n", ""), False)
+
+
+def is_marks(column: Column) -> bool:
+    return all(value.lower() in _MARKS for value in column.values)
+
+
+def marks(column: Column) -> list[bool]:
+    return [_MARKS[cell.lower()] for cell in column.cells]
+
+
+def read_memberships(table: Table) -> Hierarchy | None:
+    """The hierarchy, or None if the table is not mostly marks."""
+    marked = [n for n, column in enumerate(table.columns) if is_marks(column) and column.values]
+    others = [column for n, column in enumerate(table.columns) if n not in marked and column.values]
+    has_groups = sum(column.is_text for column in others) > 1 and any(GROUP_TITLE.search(c.key) for c in others)
+    if len(marked) < max(2, len(others)) or has_groups:
+        return None
+    if not others or not table.has_header:
+        raise InputError(
+            f"{table.source} is a matrix without names for its rows and columns. "
+            "Pass it with --attributes, beside --labels and --attribute-names."
+        )
+    _check_marks(table, others)
+    vocabulary, rows = vocabulary_of(Table(table.source, others, table.lines))
+    hierarchy = Hierarchy(table.source)
+    labels = [hierarchy.node(row, name, i) for row, name, i in zip(rows, vocabulary.names, vocabulary.ids, strict=True)]
+    hierarchy.labels, hierarchy.groups = labels, {label: [] for label in labels}
+    # A title spans the columns up to the next, as merged cells do. "Level 2, INDOOR:" also names a parent.
+    spans = list(accumulate(table.group_titles, lambda title, cell: cell or title))
+    is_titled = len({spans[n] for n in marked}) > 1 and all(spans[n] for n in marked)
+    stated = {}
+    for n in marked:
+        level, _, parent = spans[n].rstrip(":").partition(",") if is_titled else ("groups", "", "")
+        group = hierarchy.node(("group", n), table.columns[n].title)
+        hierarchy.layers.setdefault(re.sub(r"(?i)^level\s*(\d+)$", r"level\1", level.strip()), []).append(group)
+        stated[group], is_member = _letters(parent), marks(table.columns[n])
+        for label in (label for label, row in zip(labels, rows, strict=True) if is_member[row]):
+            hierarchy.link(group, label)
+            hierarchy.groups[label].append(group)
+    by_name = {_letters(hierarchy.names[group]): group for group in reversed(stated)}
+    for group, parent in stated.items():
+        if parent and by_name.get(parent, group) != group:
+            hierarchy.link(by_name[parent], group)
+    mark_overlaps(hierarchy)
+    title = next((column.title for column in others if column.is_text and not column.title.isdigit()), "labels")
+    hierarchy.layers["labels" if title in hierarchy.layers else title] = labels
+    return hierarchy
+
+
+def _check_marks(table: Table, others: list[Column]) -> None:
+    """One slip in a column of marks must not drop the whole group."""
+    for column in others:
+        slips = [row for row, cell in enumerate(column.cells) if cell.lower() not in _MARKS]
+        if 2 * len(slips) < len(column.cells) and not column.is_unique and "1" in column.values:
+            raise InputError(
+                f"{table.source}, line {table.lines[slips[0]]}: {column.cells[slips[0]]!r} under "
+                f"{column.title!r} is neither 0 nor 1."
+            )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", folded(text))
