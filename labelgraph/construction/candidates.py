@@ -65,6 +65,7 @@ def _head(name: Name, pos: str, wordnet: WordNet) -> int:
     first, last = before[0], len(before) - 1
     if pos != "v":
         return max((n for n, phrase in enumerate(before) if _share(phrase, pos, wordnet)), default=last)
+    last = max((n for n, phrase in enumerate(before) if _share(phrase, "a", wordnet) < 1), default=last)
     if last == 0 or first.words[0].endswith("ed"):  # a participle describes what follows
         return last
     as_verb, last_as_action = _share(first, "v", wordnet), _share(before[last], "v", wordnet, acts=True)

@@ -16,7 +16,7 @@ Column = NDArray[np.floating]
 
 FITTED_WEIGHTS = {"field": -0.38, "parts": 0.28, "animal": 0.28, "artifact": 0.24, "length": 0.42, "usage": 1.19, "rank": 0.16, "count": 1.01, "inflected": -3.24, "proper": -0.65, "thing": 0.47, "person": -1.29, "generality": 0.24, "kin": 1.06, "topic": 1.76, "neighbours": 0.42}
 """Fitted on the THINGS names by benchmarks/fit_senses.py."""
-SET_WEIGHTS = {"bodily": 1.5, "agent": 1.0, "context": 12.0, "mentioned": 2.0}
+SET_WEIGHTS = {"bodily": 1.5, "agent": 1.0, "context": 12.0, "mentioned": 2.0, "count_in_phrase": -0.25}
 """THINGS has no verbs and no phrases, so these are set by judgement."""
 
 ROUNDS = 4
@@ -77,6 +77,8 @@ class Disambiguation:
         columns = {
             "rank": np.log1p(wordnet.sense_ranks[senses]),
             "count": np.log1p(wordnet.sense_counts[senses]),
+            # A phrase's other words say more about its sense than running text does.
+            "count_in_phrase": np.log1p(wordnet.sense_counts[senses]) * (np.bincount(self._slot_label)[self._label] > 1),
             "inflected": [sense not in phrase.as_written for phrase, sense in rows],
             "proper": has_capital != wants_capital,
             "thing": np.isin(files, THING_FILES) & ~is_action | (files == ACT_FILE) & ~self._is_head & (pos == "v"),

@@ -127,6 +127,7 @@ def _guesses(word: str, wordnet: WordNet) -> list[Phrase]:
             halves.append([first, second])
     known = (edit for edit in _edits(word) if edit in wordnet.lemmas_by_letters)
     near = [[entry] for edit in dict.fromkeys(known) if (entry := _entry([edit], wordnet))]
+    near = [[entry] for [entry] in near if wordnet.senses(entry.words[0], "nv")] or near  # as most labels are
     sound = [pair for pair in halves if min(len(half.words[0]) for half in pair) > 3]
     best = max(sound or near or halves, key=lambda phrases: count(*phrases), default=[])
     return [replace(phrase, is_guess=True) for phrase in best]
@@ -134,6 +135,7 @@ def _guesses(word: str, wordnet: WordNet) -> list[Phrase]:
 
 def _edits(word: str) -> Iterator[str]:
     """The spellings one slip away. The first letter is rarely the wrong one."""
+    yield word.replace("f", "ph")
     for cut in range(1, len(word) + 1):
         head, tail = word[:cut], word[cut:]
         yield head + tail[1:]

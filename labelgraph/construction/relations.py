@@ -20,7 +20,7 @@ MOST_POSITIVES_A_NODE = 5
 
 # The kinds of these are alternatives: one sport or game is played at a time. Kinds of things are not,
 # since a picture of a fork often shows a knife.
-_OCCASIONS = ("sport%1:04:00::", "game%1:04:00::", "contest%1:11:00::", "exercise%1:04:00::")
+_OCCASIONS = ("sport%1:04:00::", "game%1:04:00::", "contest%1:11:00::")
 
 
 def related_edges(graph: LabelGraph, layer: str, other: str, scorer: Scorer, threshold: float) -> Edges:

@@ -1,0 +1,3 @@
+# THUMOS'14: the 20 actions of the detection task.
+labels: thumos14.txt
+threshold: 0.5

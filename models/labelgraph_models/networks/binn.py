@@ -1,0 +1,58 @@
+"""The bidirectional inference neural network: every label is linked to every other in its own and adjacent layers."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from labelgraph.graph import LabelGraph
+from labelgraph_models.networks.products import Product
+from labelgraph_models.networks.static import StaticNetwork
+from labelgraph_models.networks.transfer import Axes, node_axis
+from labelgraph_models.networks.two_way import PaperPass, Pass, Step, precise
+from labelgraph_models.networks.wiring import DOWN, UP
+
+
+class DenseMessages(PaperPass):
+    """Eq. 2-4. H is stored as its difference from the identity, so the network starts as logistic regression."""
+
+    def __init__(self, graph: LabelGraph, paper: bool = False) -> None:
+        super().__init__(graph)
+        self.H_down, self.H_up = (nn.ParameterList(torch.zeros(n, n) for n in self.sizes) for _ in range(2))
+        self.V_down = nn.ParameterList(torch.zeros(lower, upper) for upper, lower in pairwise(self.sizes))
+        self.V_up = nn.ParameterList(torch.zeros(upper, lower) for upper, lower in pairwise(self.sizes))
+        # A row sums thousands of logits far from 0. Unscaled, one step of Adam throws it off.
+        self._scale = 1.0 if paper else 1 / max(self.sizes)
+
+    def prepared(self) -> Pass:
+        def times(matrix: Tensor) -> Product:
+            return lambda x: precise(matrix) @ x * self._scale
+
+        steps = {(DOWN, upper + 1): Step([upper], times(V)) for upper, V in enumerate(self.V_down)}
+        steps |= {(UP, upper): Step([upper + 1], times(V)) for upper, V in enumerate(self.V_up)}
+
+        def run(x: Tensor, observed: Tensor | None) -> Tensor:
+            H_down, H_up = (
+                x + torch.cat([times(H)(layer) for H, layer in zip(matrices, x.split(self.sizes), strict=True)])
+                for matrices in (self.H_down, self.H_up)
+            )
+            return self.aggregated(H_down, H_up, steps, observed)
+
+        return run
+
+    def chunk_size(self, nodes: int) -> int:
+        return 1 << 30  # dense products are fastest whole
+
+    def axes(self) -> Axes:
+        layers = [node_axis(np.arange(*span)) for span in pairwise(np.cumsum([0, *self.sizes]))]
+        axes = {f"{name}.{n}": (layer, layer) for n, layer in enumerate(layers) for name in ("H_down", "H_up")}
+        for n, (upper, lower) in enumerate(pairwise(layers)):
+            axes |= {f"V_down.{n}": (lower, upper), f"V_up.{n}": (upper, lower)}
+        return {**super().axes(), **axes}
+
+
+class BINN(StaticNetwork):
+    """Eq. 1-5. It uses the graph's layers but not its edges. Options: see `LabelNetwork`."""
+
+    messages = DenseMessages

@@ -1,0 +1,109 @@
+"""The recurrent networks (Eq. 9-21): one forward LSTM for each layer, beside a static network's messages."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from labelgraph.graph import LabelGraph
+from labelgraph_models.networks.base import LabelNetwork, Output
+from labelgraph_models.networks.binn import DenseMessages
+from labelgraph_models.networks.observation import Observed
+from labelgraph_models.networks.pooling import frame_max, frame_sum
+from labelgraph_models.networks.sinn import graph_messages
+from labelgraph_models.networks.transfer import Axes, node_axis
+from labelgraph_models.networks.trunk import Dropout
+
+
+class State(NamedTuple):
+    memories: list[tuple[Tensor, Tensor]]
+    """Each layer's (h, c)."""
+    pooled: Tensor | None
+    """The sum, maximum or last of the logits so far."""
+    frames: Tensor
+
+    def detach(self) -> "State":
+        """For training on chunks without passing gradients between them."""
+        pooled = None if self.pooled is None else self.pooled.detach()
+        return State([(h.detach(), c.detach()) for h, c in self.memories], pooled, self.frames)
+
+
+class LSTM(LabelNetwork):
+    """The recurrent baseline, with no messages. `hidden_size` is that of each LSTM; other options: `LabelNetwork`.
+
+    With `paper=True`, messages and memory are added at the end (Eq. 19). By default the memory comes first, so
+    that what one layer remembers reaches the others.
+    """
+
+    pools = ("mean", "max", "last")
+    needs_sequences = True
+
+    def __init__(self, graph: LabelGraph, in_features: int, *, hidden_size: int = 128, **options: Any) -> None:
+        super().__init__(graph, in_features, **options)
+        self.options["hidden_size"] = hidden_size
+        width, nodes = self.trunk.out_features, len(graph.names)
+        self.lstms = nn.ModuleList(nn.LSTM(width, hidden_size, batch_first=True) for _ in graph.layers)
+        self.M_h = nn.ModuleList(nn.Linear(hidden_size, len(names)) for names in graph.layers.values())
+        self.memory_dropout = Dropout(self.options["dropout"])
+        self.projection = None if self.paper and not self.inference else nn.Linear(width, nodes)  # Eq. 9
+        self.M_a = nn.Parameter(torch.ones(nodes)) if self.paper and self.inference else None
+
+    def forward(self, x: Tensor, lengths: Any = None, observed: Observed | None = None, state: State | None = None) -> Output:
+        """`x` is (batch, time, features). Pass `out.state` back with the next chunk of the same sequences.
+
+        A padded batch in training mode returns no state unless it was given one, which keeps it fast.
+        """
+        x, lengths, is_real = self._checked(x, lengths)
+        known = self._known(observed, x.shape[:2], x)
+        hidden = self._hidden(self.normaliser(x), known)
+        is_padded = is_real is not None and not is_real.all()
+        has_state = not (is_padded and self.training and state is None)
+        nodes, memories = self._remembered(hidden, lengths if is_padded and has_state else None, state)
+        if self.projection is not None and self.M_a is not None:
+            nodes = nodes.addcmul(self.M_a, self._inferred(self.projection(hidden), known))  # Eq. 19
+        elif self.projection is not None:
+            nodes = self._inferred(self.projection(hidden) + nodes, known)
+        output = self._output(nodes, known, is_real, lengths=lengths)
+
+        counts = torch.full((len(x),), x.shape[1], device=x.device) if lengths is None else lengths
+        frames, pooled = counts + (state.frames if state else 0), None
+        if self.pool:
+            pooled = self._pooled(output.nodes, counts, is_real, state.pooled if state else None)
+            output = self._output(pooled / frames[:, None] if self.pool == "mean" else pooled, None, None)
+        return output._replace(state=State(memories, pooled, frames) if has_state else None)
+
+    def _remembered(self, x: Tensor, lengths: Tensor | None, state: State | None) -> tuple[Tensor, list[Any]]:
+        """Mʰ h + b for all layers (Eq. 13-18), and the LSTMs' last states. `lengths` stops those at the padding."""
+        inputs = x if lengths is None else pack_padded_sequence(x, lengths.cpu(), batch_first=True, enforce_sorted=False)
+        logits, memories = [], []
+        for layer, (lstm, M_h) in enumerate(zip(self.lstms, self.M_h, strict=True)):
+            h, memory = lstm(inputs, state.memories[layer] if state else None)
+            h = h if lengths is None else pad_packed_sequence(h, batch_first=True, total_length=x.shape[1])[0]
+            logits.append(M_h(self.memory_dropout(h)))
+            memories.append(memory)
+        return torch.cat(logits, dim=-1), memories
+
+    def _pooled(self, nodes: Tensor, counts: Tensor, is_real: Tensor | None, before: Tensor | None) -> Tensor:
+        if self.pool == "last":
+            return nodes[torch.arange(len(nodes)), counts - 1]
+        pooled, combine = (frame_sum(nodes, None), torch.add) if self.pool == "mean" else (frame_max(nodes, is_real), torch.maximum)
+        return pooled if before is None else combine(before, pooled)
+
+    def axes(self) -> Axes:
+        nodes = np.arange(len(self.graph.names))
+        axes = {f"M_h.{n}.{part}": (node_axis(nodes[self.graph.span(n)]),) for n in range(len(self.M_h)) for part in ("weight", "bias")}
+        return {**super().axes(), **axes, "M_a": (node_axis(nodes),)}
+
+
+class BiLSTM(LSTM):
+    """BINN beside the LSTMs (Eq. 9-19). "Bi" is the two-way pass over layers: time runs forward only."""
+
+    messages = DenseMessages
+
+
+class SiLSTM(LSTM):
+    """SINN beside the LSTMs (Eq. 20-21)."""
+
+    messages = staticmethod(graph_messages)

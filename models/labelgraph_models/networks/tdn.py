@@ -1,0 +1,96 @@
+"""The encoder of "Compositional Structure Learning for Sequential Video Data"."""
+
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from labelgraph.structure import ranges
+from labelgraph_models.networks.cut import normalised_cut, segment_count
+
+Segments = list[tuple[int, int]]
+
+
+class _Level(nn.Module):
+    """Structure learning and representation learning (Eq. 3-9), on videos that lie end to end without padding."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.f, self.W_graph, self.W_frame = nn.Linear(width, width), nn.Linear(width, width, bias=False), nn.Linear(width, width)
+        self.graph_norm, self.frame_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+
+    def forward(self, X: Tensor, lengths: list[int], cut: bool) -> tuple[Tensor, list[Tensor], list[list[int]]]:
+        """The new frames, and each video's affinity and boundaries. Videos of one length must be adjacent."""
+        shapes = [(len(list(videos)), length) for length, videos in groupby(lengths)]
+        sizes = [count * length for count, length in shapes]
+        mixed, affinities, boundaries = [], [], []
+        for shape, f, XW in zip(shapes, self.f(X).split(sizes), self.W_graph(X).split(sizes), strict=True):
+            A = _Gram.apply(f.unflatten(0, shape)).relu()  # Eq. 3
+            affinities += A.detach().unbind()
+            count = segment_count(shape[1]) if cut else 1
+            if count > 1:
+                bounds = [normalised_cut(matrix, count) for matrix in A.detach().float().cpu().numpy()]
+                segment = torch.from_numpy(np.stack([np.repeat(np.arange(count), np.diff(b)) for b in bounds])).to(A.device)
+                A = A * (segment[:, :, None] == segment[:, None, :])
+            boundaries += bounds if count > 1 else [[0, shape[1]]] * shape[0]
+            degrees = A.sum(dim=-1, keepdim=True)
+            mixed.append(((A / torch.where(degrees > 0, degrees, 1)).to(XW.dtype) @ XW.unflatten(0, shape)).flatten(0, 1))
+        Z = self.graph_norm(torch.cat(mixed).relu_() + X)  # Eq. 8
+        return self.frame_norm(self.W_frame(Z).relu_() + Z), affinities, boundaries  # Eq. 9
+
+
+class _Gram(torch.autograd.Function):
+    """f fᵀ, whose gradient needs one product where autograd would use two."""
+
+    @staticmethod
+    def forward(ctx: Any, f: Tensor) -> Tensor:
+        ctx.save_for_backward(f)
+        with torch.autocast(f.device.type, enabled=False):
+            wide = f.float() if f.dtype == torch.float16 else f  # sums of a thousand products overflow float16
+            return wide @ wide.mT
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        (f,) = ctx.saved_tensors
+        return ((gradient + gradient.mT) @ f.to(gradient.dtype)).to(f.dtype)
+
+
+class TDNEncoder(nn.Module):
+    """Two levels, from frames to scenes and from scenes to the video: (batch, time, width) to (batch, width).
+
+    With `cut=False`, a video stays one segment.
+    """
+
+    def __init__(self, width: int, cut: bool = True) -> None:
+        super().__init__()
+        self.frames, self.scenes, self.cut = _Level(width), _Level(width), cut
+
+    def forward(self, x: Tensor, lengths: Any = None) -> Tensor:
+        return self.encode(x, lengths)[0]
+
+    @torch.compiler.disable
+    def encode(self, x: Tensor, lengths: Any = None) -> tuple[Tensor, list[Tensor], list[Segments]]:
+        """Each video's representation, its frames' affinity and its segments."""
+        counts = np.full(len(x), x.shape[1]) if lengths is None else torch.as_tensor(lengths).cpu().numpy().astype(int)
+        order = np.argsort(counts, kind="stable")
+        real = torch.from_numpy(ranges(order * x.shape[1], counts[order])).to(x.device)
+        Z, affinities, boundaries = self.frames(x.flatten(0, 1).index_select(0, real), counts[order].tolist(), self.cut)
+        scene_counts = [len(bounds) - 1 for bounds in boundaries]
+        Z, _, scene_boundaries = self.scenes(_means(Z, _sizes(boundaries)), scene_counts, self.cut)
+        h = _means(_means(Z, _sizes(scene_boundaries)), np.array([len(bounds) - 1 for bounds in scene_boundaries]))
+        back = np.argsort(order).tolist()
+        return h[back], [affinities[n] for n in back], [list(pairwise(boundaries[n])) for n in back]
+
+
+def _sizes(boundaries: list[list[int]]) -> np.ndarray:
+    return np.array([end - start for bounds in boundaries for start, end in pairwise(bounds)])
+
+
+def _means(rows: Tensor, sizes: np.ndarray) -> Tensor:
+    """The mean of each run of consecutive rows."""
+    counts = torch.from_numpy(sizes).to(rows.device)
+    run = torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)).to(rows.device)
+    wide = rows.to(torch.promote_types(rows.dtype, torch.float32))
+    return (wide.new_zeros(len(sizes), rows.shape[1]).index_add_(0, run, wide) / counts[:, None]).to(rows.dtype)
