@@ -48,7 +48,7 @@ def print_json(data: object) -> None:
 
 
 def output_path(
-    chosen: Path | None, default: str, is_ours: Callable[[Path], bool], inputs: Iterable[object] = ()
+    chosen: Path | None, default: str = "", is_ours: Callable[[Path], bool] = bool, inputs: Iterable[object] = ()
 ) -> Path:
     """Where to write. A default name replaces only a file that we wrote, and no name replaces an input."""
     path = chosen or Path(default)
@@ -63,3 +63,29 @@ def output_path(
 
 def stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
+
+
+training_options = together(
+    click.option("--graph", required=True, help="A graph file, or a shipped graph's name."),
+    click.option("--data", type=FILE, multiple=True, required=True, help="Training data. Repeat it for more."),
+    click.option("--val", type=FILE, help="Validation data. [default: a part of the training data]"),
+    click.option("--model", help="logistic, binn, sinn, lstm, bilstm, silstm, tdn or tdn-sinn. [default: sinn or silstm]"),
+    click.option("--paper", is_flag=True, default=None, help="The papers' equations exactly."),
+    click.option("--config", help="A YAML file of settings, or a preset such as paper-youtube8m."),
+    click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in trunk=512,512."),
+    click.option("--epochs", type=int, help="[default: chosen on the validation data]"),
+    click.option("--seed", type=int, help="[default: 0]"),
+    click.option("--device", help="cpu, cuda or mps. [default: the fastest]"),
+    data_options,
+    label_options,
+)
+
+
+def training_settings(assignments: Iterable[str], options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, and those of --set."""
+    settings = {name: value for name, value in options.items() if value not in (None, ())}
+    for name, equals, value in (assignment.partition("=") for assignment in assignments):
+        if not equals:
+            raise click.BadParameter(f"write {name}=VALUE", param_hint="--set")
+        settings[name] = value.split(",") if "," in value else value
+    return settings

@@ -29,7 +29,7 @@ class MappedArray:
     def __init__(self, file: IO[bytes], offset: int, shape: tuple[int, ...], dtype: np.dtype, fortran: bool = False):
         self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         flat = np.frombuffer(self._map, dtype, int(np.prod(shape)), offset)
-        self._array = flat.reshape(shape, order="F" if fortran else "C")
+        self.whole = flat.reshape(shape, order="F" if fortran else "C")
         self.shape, self.dtype, self.ndim = shape, dtype, len(shape)
 
     def __len__(self) -> int:
@@ -38,7 +38,7 @@ class MappedArray:
     def __getitem__(self, index: Any) -> NDArray[Any]:
         if isinstance(index, np.ndarray) and len(index) > 32:  # the system maps far more than each row
             return np.concatenate([self[part] for part in np.array_split(index, -(-len(index) // 32))])
-        rows = np.array(self._array[index])
+        rows = np.array(self.whole[index])
         if hasattr(mmap, "MADV_DONTNEED"):
             self._map.madvise(mmap.MADV_DONTNEED)
         return rows

@@ -25,15 +25,20 @@ _KEYED_LINES = (
 _RECORD_LISTS = ("categories", "id2label", "names", "labels", "classes", "nodes", "items", "data")
 
 
-def read_table(path: PathLike, *, split_on_spaces: bool = False) -> Table:
-    """Any table. A text file without separators gives one column, or two if each line has an index or id."""
+def read_table(path: PathLike, *, split_on_spaces: bool = False, has_header: bool = False) -> Table:
+    """Any table. A text file without separators gives one column, or two if each line has an index or id.
+
+    `has_header` says that the first row is one, whatever it looks like.
+    """
     suffix = suffix_of(path)
     if suffix in DOCUMENT_SUFFIXES:
         return table_of_records(read_document(path), str(path))
     if suffix in (".xlsx", ".xlsm"):
-        return _table(_sheet_rows(path), str(path))
+        return _table(_sheet_rows(path), str(path), has_header)
     text = read_text(path)
     is_delimited = suffix in (".csv", ".tsv")
+    if has_header:
+        return _table(_delimited_rows(text, separator_of(text) or "\t", path), str(path), has_header)
     if separator := separator_of(text, is_delimited):
         return table_of_text(text, separator, path)
     rows = _delimited_rows(text, "\t", path) if is_delimited else _lines(text)
@@ -130,12 +135,12 @@ def _keyed(rows: Rows) -> Rows:
     return rows
 
 
-def _table(rows: Rows, source: str) -> Table:
+def _table(rows: Rows, source: str, has_header: bool = False) -> Table:
     if not rows:
         raise InputError(f"{source} has no rows.")
-    start = _first_row(rows, source)
+    start = 0 if has_header else _first_row(rows, source)
     cells = [row for _, row in rows[start:]]
-    has_header = is_header(cells[0], cells[1:])
+    has_header = has_header or is_header(cells[0], cells[1:])
     if len(cells) == has_header:
         raise InputError(f"{source} has a header but no rows.")
     width = max(map(len, cells))

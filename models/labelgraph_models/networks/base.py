@@ -56,6 +56,7 @@ class LabelNetwork(nn.Module):
     messages: ClassVar[Callable[[LabelGraph, bool], TwoWayPass | None] | None] = None
     pools: ClassVar[Sequence[str]] = ()
     needs_sequences = False
+    projection: Any
 
     def __init__(
         self,
@@ -79,6 +80,8 @@ class LabelNetwork(nn.Module):
         self.graph, self.in_features, self.paper, self.pool = graph, in_features, paper, pool
         self.options: dict[str, Any] = {"paper": paper, "trunk": widths, "dropout": dropout, "pool": pool, "coherent": coherent}
         self.options |= {"observes": [list(graph.layers)[n] for n in layers], "single_label": single_label}
+        self.settings: dict[str, Any] = {}
+        """Those of its last training."""
         self._layers = {layer: len(names) for layer, names in graph.layers.items()}
 
         self.backbone = backbone
@@ -90,6 +93,12 @@ class LabelNetwork(nn.Module):
         self.veto = None if paper or not self.messages else Veto(graph)
         self.coherence = Coherence(graph) if coherent else None
         self.label_nodes = Selection(graph.label_nodes)
+
+    def _projection(self) -> nn.Linear:
+        """Eq. 1, for all layers at once."""
+        projection = nn.Linear(self.trunk.out_features, len(self.graph.names))
+        nn.init.zeros_(projection.bias)
+        return projection
 
     def _checked(self, x: Tensor, lengths: Any) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """The features with zeros for padding, the lengths, and (batch, time, 1) that is true for real frames."""

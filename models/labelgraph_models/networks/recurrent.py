@@ -47,7 +47,7 @@ class LSTM(LabelNetwork):
         self.lstms = nn.ModuleList(nn.LSTM(width, hidden_size, batch_first=True) for _ in graph.layers)
         self.M_h = nn.ModuleList(nn.Linear(hidden_size, len(names)) for names in graph.layers.values())
         self.memory_dropout = Dropout(self.options["dropout"])
-        self.projection = None if self.paper and not self.inference else nn.Linear(width, nodes)  # Eq. 9
+        self.projection = None if self.paper and not self.inference else self._projection()
         self.M_a = nn.Parameter(torch.ones(nodes)) if self.paper and self.inference else None
 
     def forward(self, x: Tensor, lengths: Any = None, observed: Observed | None = None, state: State | None = None) -> Output:

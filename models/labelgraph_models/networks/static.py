@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
@@ -23,7 +23,7 @@ class StaticNetwork(LabelNetwork):
         self.needs_sequences = self.pool not in (None, "mean", "max")
         self.attention = AttentionPool(width) if self.pool == "attention" else None
         self.encoder = TDNEncoder(width, cut=self.pool == "tdn") if "tdn" in (self.pool or "") else None
-        self.projection = nn.Linear(width, len(graph.names))  # Eq. 1, for all layers at once
+        self.projection = self._projection()
 
     def forward(self, x: Tensor, lengths: Any = None, observed: Observed | None = None, return_structure: bool = False) -> Output:
         """`x` is (..., features), or (batch, time, features) with `lengths`."""

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from labelgraph.views.reports import comparison_text
+from labelgraph_cli.options import FILE, as_json, print_json, training_options, training_settings
+
+
+@click.command()
+@training_options
+@click.option("--test", type=FILE, help="Test data. [default: the rows that the data marks as test]")
+@click.option("--seeds", type=int, default=3, show_default=True, help="Runs of each model.")
+@click.option("--only", metavar="NAMES", help="Some of: frequency,flat,binn,empty,shuffled,graph.")
+@click.option("--plot", type=FILE, help="Draw each label's gain over flat, to this .svg or .png file.")
+@as_json
+def command(graph: str, data: tuple[Path, ...], assignments: tuple[str, ...], only: str | None, plot: Path | None, as_json: bool, **options: Any) -> None:
+    """Measure whether the graph helps: a flat model, BINN, and SINN on an empty, a shuffled and the real graph.
+
+    \b
+    Example:
+      labelgraph compare --graph graph.npz --data train.npz --test test.npz
+    """
+    from labelgraph_models import compare
+
+    chosen = {"contenders": [*only.split(","), *(["flat", "graph"] if plot else [])]} if only else {}
+    comparison = compare(graph, data, **chosen, **training_settings(assignments, options))
+    if as_json:
+        print_json(comparison)
+    else:
+        click.echo(comparison_text(comparison))
+    if plot:
+        from labelgraph.views.run_figures import per_label_gain
+
+        per_label_gain(*(comparison["results"][name]["per_label"] for name in ("graph", "flat")), plot)

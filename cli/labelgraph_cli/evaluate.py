@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from labelgraph.views.reports import evaluation_text
+from labelgraph_cli.options import FILE, as_json, data_options, label_options, output_path, print_json
+
+
+@click.command()
+@click.argument("run", type=FILE)
+@click.option("--data", type=FILE, multiple=True, required=True, help="Test data. If it marks test rows, only those.")
+@click.option("--only-labels", type=FILE, help="Score only the labels in this list.")
+@click.option("--per-label", type=FILE, help="Write each label's AP to this .csv or .tsv file.")
+@click.option("--allow-seen", is_flag=True, help="Accept rows that the graph learned its edges from.")
+@data_options
+@label_options
+@as_json
+def command(run: Path, data: tuple[Path, ...], per_label: Path | None, as_json: bool, **options: Any) -> None:
+    """Score a trained model on test data.
+
+    \b
+    Example:
+      labelgraph evaluate run --data test.npz --json
+    """
+    from labelgraph_models import evaluate, load_model
+    from labelgraph_models.training.results import write_table
+
+    table = per_label and output_path(per_label, inputs=[*data, *options.values()])
+    result = evaluate(load_model(run, device=None), data, **options)
+    if table:
+        write_table(table, [["label", "ap", "positives"], *([key, *row.values()] for key, row in result["per_label"].items())])
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(evaluation_text(result))

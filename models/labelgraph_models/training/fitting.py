@@ -1,0 +1,200 @@
+"""Training from start to end: `fit` for a model that you made, `train` to have one chosen and tuned."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from labelgraph.errors import InputError
+from labelgraph.files import PathLike
+from labelgraph.graph import LabelGraph
+from labelgraph.npz import load
+from labelgraph.progress import log
+from labelgraph_models.data.samples import Samples
+from labelgraph_models.data.sources import open_samples
+from labelgraph_models.networks.base import LabelNetwork
+from labelgraph_models.networks.factory import model_class
+from labelgraph_models.networks.recurrent import LSTM
+from labelgraph_models.training.checkpoint import load_model
+from labelgraph_models.training.hardware import choose_device, joined_team
+from labelgraph_models.training.loop import History, Loop, best_epoch, validation_score
+from labelgraph_models.training.preparation import backbone_of, feature_moments, prepare
+from labelgraph_models.training.recipes import for_own_model, is_cheap, recipes, settled
+from labelgraph_models.training.run_folder import Journal, RunFolder, held
+from labelgraph_models.training.settings import Settings, read_settings
+
+Config = PathLike | Mapping[str, Any] | Settings | None
+
+_USUAL_VALIDATION, _MOST_VALIDATION_ROWS, _LEAST_SAMPLES = 0.15, 1500, 20
+_CLEAR_GAIN = 0.002
+_READING = ("annotations", "fps", "split")
+
+
+def fit(model: LabelNetwork, train: Any, val: Any = None, *, config: Config = None, output: PathLike | None = None, overwrite: bool = False, **settings: Any) -> History:
+    """Train `model` in place, and return a record for each epoch. It ends with its best weights, in eval mode.
+
+    Args:
+        train: A path, `(features, labels[, lengths])` or a torch `Dataset`. Rows marked as test are left out.
+        val: The same, for early stopping. Default: a part of `train`.
+        config: A YAML file, a preset's name or a mapping.
+        output: A run folder. An unfinished run in it is resumed.
+        settings: Any of `Settings`, and `annotations`, `fps` or `split` as in `open_samples`.
+    """
+    reading = {name: settings.pop(name, None) for name in _READING} | {"backbone": backbone_of(model)}
+    samples, validation = _opened(model.graph, train, val, reading)
+    options = {name: model.options[name] for name in ("paper", "trunk", "dropout", "pool", "coherent")}
+    chosen = read_settings(config, **settings).updated(options | {"observe": settings.get("observe") or model.options["observes"] or None})
+    chosen = replace(settled(chosen.filled({"model": "lstm" if isinstance(model, LSTM) else "sinn"}), samples), pool=model.pool, model=None)
+    samples, validation = (samples, validation) if validation else _split(samples, chosen)
+    chosen = for_own_model(chosen, samples, model.backbone is not None)
+    home, device = model.normaliser.mean.device, choose_device(chosen.device)
+    try:
+        with _journal(output, overwrite, device, model.graph, chosen, samples, validation) as journal:
+            prepare(model.to(device if home.type == "cpu" or chosen.device else home), samples, chosen)
+            history = _stage(journal, Loop(model, samples, validation, chosen), "Training")
+            journal.close(model)
+    finally:
+        model.to(home)
+    return history
+
+
+def train(
+    graph: LabelGraph | PathLike,
+    data: Any,
+    val: Any = None,
+    *,
+    config: Config = None,
+    init: PathLike | None = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> LabelNetwork:
+    """What `labelgraph train` does: choose a model and recipe for the data, tune on validation rows, and train.
+
+    Where training is cheap and `val` is not given, the best recipe is trained again on all rows.
+
+    Args:
+        init: A run whose weights to start from. They carry over by node and edge if its graph differs.
+        The others: as in `fit`.
+    """
+    graph = graph if isinstance(graph, LabelGraph) else load(graph)
+    reading = {name: settings.pop(name, None) for name in _READING}
+    stated, start = read_settings(config, **settings), None if init is None else load_model(init)
+    if start is not None:
+        inherited = {name: start.settings.get(name) for name in ("model", "hidden_size", "normalise")}
+        inherited |= {name: start.options[name] for name in ("trunk", "dropout", "pool")}
+        stated = replace(stated.filled(vars(Settings().updated(inherited)) | {"backbone": start.settings.get("backbone")}), paper=start.paper)
+    everything, given = _opened(graph, data, val, reading | {"backbone": stated.backbone or False})
+    stated, device = settled(stated, everything), choose_device(stated.device)
+    samples, validation = (everything, given) if given else _split(everything, stated)
+    candidates = recipes(stated, samples, graph)[: None if validation else 1]
+    refits = validation is not None and given is None and is_cheap(candidates[0], samples, graph)
+    refits &= stated.tune and not (stated.epochs or stated.steps)  # a stated length is trained once, as it is
+
+    with _journal(output, overwrite, device, graph, stated, everything, given, start) as journal:
+        # Where the model is trained again on all rows, the validation rows are training rows too.
+        moments = None if stated.backbone else feature_moments(everything if refits else samples)
+
+        def loop_for(chosen: Settings, rows: Samples, held_out: Samples | None) -> Loop:
+            model = _new_model(graph, chosen, rows, start).to(device)
+            prepare(model, rows, chosen, moments)
+            return Loop(model, rows, held_out, chosen)
+
+        if len(candidates) == 1 and not refits:
+            chosen = candidates[0]
+        else:
+            chosen = _tuned(journal, candidates, lambda recipe: loop_for(recipe, samples, validation))
+            chosen = replace(chosen, epochs=stated.epochs or chosen.epochs)
+        loop = loop_for(chosen, everything, None) if refits else loop_for(chosen, samples, validation)
+        _stage(journal, loop, "Training")
+        journal.close(loop.model)
+    return loop.model
+
+
+def _tuned(journal: Journal, candidates: list[Settings], loop_for: Callable[[Settings], Loop]) -> Settings:
+    """The recipe with the best validation score, with its schedule cut to the length that it needs."""
+    for number, recipe in enumerate(candidates):
+        if number == len(journal.finished):
+            _stage(journal, loop_for(recipe), f"Trying recipe {number + 1} of {len(candidates)}")
+    # An epoch's score is noisy, so the mean of a run's three best stands for it.
+    scores = [np.mean(sorted(map(validation_score, history))[-3:]) for history in journal.finished[: len(candidates)]]
+    best = int(np.argmax(scores))
+    log.info(f"Recipe {best + 1} of {len(candidates)} is best on the validation rows.")
+    # A shorter schedule lowers the rate sooner, and so needs some more epochs to get as far.
+    needed = math.ceil(1.5 * best_epoch(journal.finished[best], _CLEAR_GAIN))
+    return replace(candidates[best], epochs=min(needed, int(candidates[best].epochs or needed)))
+
+
+def _stage(journal: Journal, loop: Loop, title: str) -> History:
+    if journal.unfinished is not None:
+        loop.load_state_dict(journal.unfinished)
+        journal.unfinished = None
+    journal.finished.append(loop.run(journal.after_step, title))
+    return journal.finished[-1]
+
+
+def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) -> tuple[Samples, Samples | None]:
+    samples = open_samples(data, graph, test=False, **reading)
+    validation = None if val is None else open_samples(val, graph, test=False, **{**reading, "split": None})
+    if not samples.label_matrix().nnz:
+        raise InputError(f"{samples.source} has no positive label to learn from.")
+    return samples, validation
+
+
+def _split(samples: Samples, settings: Settings) -> tuple[Samples, Samples | None]:
+    """Training and validation rows. Rows that share a video's name stay on one side."""
+    share = settings.validation
+    if share is None:
+        most = _MOST_VALIDATION_ROWS * 20 / samples.lengths.sum() if samples.is_per_frame else _MOST_VALIDATION_ROWS / len(samples)
+        share = min(_USUAL_VALIDATION, max(most, 1 / len(samples))) * (len(samples) >= _LEAST_SAMPLES)
+    videos = np.unique(samples.names, return_inverse=True)[1] if samples.files[0].sample_names else np.arange(len(samples))
+    count = int(videos.max()) + 1
+    is_held = (np.random.default_rng(settings.seed).permutation(count) < min(round(share * count), count - 1))[videos]
+    return (samples[~is_held], samples[is_held]) if is_held.any() else (samples, None)
+
+
+def _new_model(graph: LabelGraph, settings: Settings, samples: Samples, start: LabelNetwork | None) -> LabelNetwork:
+    kind, width, backbone = model_class(str(settings.model)), samples.width, None
+    if settings.backbone:
+        from labelgraph_models.vision.backbone import Backbone
+
+        backbone = Backbone(settings.backbone)
+        width = backbone.width
+    options = {name: getattr(settings, name) for name in ("paper", "trunk", "dropout", "pool", "coherent")}
+    options |= {"hidden_size": settings.hidden_size} if issubclass(kind, LSTM) and settings.hidden_size else {}
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        model = kind(graph, width, backbone=backbone, observes=settings.observe, **options)
+    if start is not None:
+        model.carry_over(start)
+    return model
+
+
+@contextmanager
+def _journal(
+    output: PathLike | None, overwrite: bool, device: torch.device, graph: LabelGraph, settings: Settings, *inputs: Samples | LabelNetwork | None
+) -> Iterator[Journal]:
+    """The leader's run folder. The other processes learn from it where to resume, or why not to start."""
+    with joined_team(device) as team, ExitStack() as stack:
+        journal, refusal = Journal(), None
+        try:
+            if output is not None and team.leads:
+                identity = {"graph": graph.fingerprint, "settings": replace(settings, device=None).stated(), "data": list(map(_checksum, inputs))}
+                journal = RunFolder(stack.enter_context(held(output)), identity, overwrite)
+        except InputError as error:
+            refusal = str(error)
+        refusal, journal.finished, journal.unfinished = team.from_leader((refusal, journal.finished, journal.unfinished))
+        if refusal:
+            raise InputError(refusal)
+        yield journal
+
+
+def _checksum(source: Samples | LabelNetwork | None) -> str | None:
+    if isinstance(source, LabelNetwork):
+        return hashlib.sha256(b"".join(p.detach().numpy().tobytes() for p in source.parameters())).hexdigest()
+    return None if source is None else source.checksum()

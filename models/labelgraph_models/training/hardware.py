@@ -1,0 +1,77 @@
+"""Where training runs: the device, its precision, and the other processes under `torchrun`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import distributed
+
+from labelgraph.errors import InputError
+
+Value = TypeVar("Value")
+
+_MIXED_FROM_OPERATIONS = 3e8
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    if name is None and torch.cuda.is_available():
+        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())))
+    try:
+        return torch.empty(0, device=name or ("mps" if torch.backends.mps.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError):
+        raise InputError(f"The device {name!r} is not available here. Leave it unset to choose automatically.") from None
+
+
+def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_OPERATIONS) -> bool:
+    """Whether the hardware has bfloat16, and a step of so many multiplications is long enough to gain from it."""
+    if device.type == "cuda":
+        has_it = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_it = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return has_it and operations >= _MIXED_FROM_OPERATIONS
+
+
+@dataclass(frozen=True)
+class Team:
+    """This process's place among those that train one model."""
+
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def current(cls) -> "Team":
+        is_team = distributed.is_available() and distributed.is_initialized()
+        return cls(distributed.get_rank(), distributed.get_world_size()) if is_team else cls()
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def from_leader(self, value: Value) -> Value:
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+    def total(self, value: torch.Tensor) -> float:
+        if self.size > 1:
+            distributed.all_reduce(value)
+        return value.item()
+
+
+@contextmanager
+def joined_team(device: torch.device) -> Iterator[Team]:
+    """Join the processes that `torchrun` started, if it did."""
+    starts = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized()
+    if starts:
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Team.current()
+    finally:
+        if starts:
+            distributed.destroy_process_group()
