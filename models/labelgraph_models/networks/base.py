@@ -126,7 +126,6 @@ class LabelNetwork(nn.Module):
 
     def _hidden(self, x: Tensor, known: Tensor | None) -> Tensor:
         """Normalised features through the trunk. An extra input is 1 or -1 where known, and otherwise 0."""
-        x = self.input_dropout(x)
         if self.extra_inputs is not None:
             extra = x.new_zeros(len(self.extra_inputs.nodes)) if known is None else (2 * self.extra_inputs(known) - 1).nan_to_num()
             extra = extra[:, None] if 1 < extra.ndim < x.ndim else extra

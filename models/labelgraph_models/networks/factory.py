@@ -35,6 +35,10 @@ def model_class(name: str) -> type[LabelNetwork]:
     return MODELS[name.lower()]
 
 
+def model_name(model: LabelNetwork) -> str:
+    return next(name for kind in type(model).__mro__ for name, known in MODELS.items() if known is kind)
+
+
 def create_model(name: str, graph: LabelGraph, in_features: int, **options: Any) -> LabelNetwork:
     """One of `MODELS`. `LabelNetwork` lists the options."""
     return model_class(name)(graph, in_features, **options)

@@ -1,7 +1,7 @@
 """From a sequence's frames to one row. `is_real` is (batch, time, 1), or None if there is no padding."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 
 def frame_sum(x: Tensor, is_real: Tensor | None) -> Tensor:
@@ -14,15 +14,3 @@ def frame_mean(x: Tensor, is_real: Tensor | None) -> Tensor:
 
 def frame_max(x: Tensor, is_real: Tensor | None) -> Tensor:
     return (x if is_real is None else torch.where(is_real, x, -torch.inf)).amax(dim=1)
-
-
-class AttentionPool(nn.Module):
-    """A weighted mean, with weights of its own for each feature that grow with that feature's value."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.sharpness = nn.Parameter(torch.full((width,), 0.5))
-
-    def forward(self, x: Tensor, is_real: Tensor | None) -> Tensor:
-        scores = x * self.sharpness.to(x.dtype)
-        return frame_sum(x * (scores if is_real is None else torch.where(is_real, scores, -torch.inf)).softmax(dim=1), is_real)

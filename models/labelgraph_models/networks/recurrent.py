@@ -21,7 +21,7 @@ class State(NamedTuple):
     memories: list[tuple[Tensor, Tensor]]
     """Each layer's (h, c)."""
     pooled: Tensor | None
-    """The sum, maximum or last of the logits so far."""
+    """The sum, maximum or last of the features and LSTM outputs so far."""
     frames: Tensor
 
     def detach(self) -> "State":
@@ -34,7 +34,7 @@ class LSTM(LabelNetwork):
     """The recurrent baseline, with no messages. `hidden_size` is that of each LSTM; other options: `LabelNetwork`.
 
     With `paper=True`, messages and memory are added at the end (Eq. 19). By default the memory comes first, so
-    that what one layer remembers reaches the others.
+    that what one layer remembers reaches the others. `pool` pools the features and the LSTMs' outputs.
     """
 
     pools = ("mean", "max", "last")
@@ -43,12 +43,12 @@ class LSTM(LabelNetwork):
     def __init__(self, graph: LabelGraph, in_features: int, *, hidden_size: int = 128, **options: Any) -> None:
         super().__init__(graph, in_features, **options)
         self.options["hidden_size"] = hidden_size
-        width, nodes = self.trunk.out_features, len(graph.names)
-        self.lstms = nn.ModuleList(nn.LSTM(width, hidden_size, batch_first=True) for _ in graph.layers)
+        self.lstms = nn.ModuleList(nn.LSTM(in_features, hidden_size, batch_first=True) for _ in graph.layers)
         self.M_h = nn.ModuleList(nn.Linear(hidden_size, len(names)) for names in graph.layers.values())
         self.memory_dropout = Dropout(self.options["dropout"])
-        self.projection = None if self.paper and not self.inference else self._projection()
-        self.M_a = nn.Parameter(torch.ones(nodes)) if self.paper and self.inference else None
+        is_bare = self.paper and not (self.inference or self.extra_inputs or self.trunk.hidden)
+        self.projection = None if is_bare else self._projection()
+        self.M_a = nn.Parameter(torch.ones(len(graph.names))) if self.paper and self.inference else None
 
     def forward(self, x: Tensor, lengths: Any = None, observed: Observed | None = None, state: State | None = None) -> Output:
         """`x` is (batch, time, features). Pass `out.state` back with the next chunk of the same sequences.
@@ -56,40 +56,36 @@ class LSTM(LabelNetwork):
         A padded batch in training mode returns no state unless it was given one, which keeps it fast.
         """
         x, lengths, is_real = self._checked(x, lengths)
-        known = self._known(observed, x.shape[:2], x)
-        hidden = self._hidden(self.normaliser(x), known)
         is_padded = is_real is not None and not is_real.all()
         has_state = not (is_padded and self.training and state is None)
-        nodes, memories = self._remembered(hidden, lengths if is_padded and has_state else None, state)
-        if self.projection is not None and self.M_a is not None:
-            nodes = nodes.addcmul(self.M_a, self._inferred(self.projection(hidden), known))  # Eq. 19
-        elif self.projection is not None:
-            nodes = self._inferred(self.projection(hidden) + nodes, known)
-        output = self._output(nodes, known, is_real, lengths=lengths)
-
+        normalised = self.input_dropout(self.normaliser(x))
+        h, memories = self._remembered(normalised, lengths if is_padded and has_state else None, state)
         counts = torch.full((len(x),), x.shape[1], device=x.device) if lengths is None else lengths
         frames, pooled = counts + (state.frames if state else 0), None
         if self.pool:
-            pooled = self._pooled(output.nodes, counts, is_real, state.pooled if state else None)
-            output = self._output(pooled / frames[:, None] if self.pool == "mean" else pooled, None, None)
-        return output._replace(state=State(memories, pooled, frames) if has_state else None)
+            pooled = self._pooled(torch.cat([x, *h], dim=-1), counts, is_real, state.pooled if state else None)
+            x, *h = (pooled / frames[:, None] if self.pool == "mean" else pooled).split([x.shape[-1], *(part.shape[-1] for part in h)], dim=-1)
+            normalised, lengths, is_real = self.input_dropout(self.normaliser(x)), None, None
 
-    def _remembered(self, x: Tensor, lengths: Tensor | None, state: State | None) -> tuple[Tensor, list[Any]]:
-        """Mʰ h + b for all layers (Eq. 13-18), and the LSTMs' last states. `lengths` stops those at the padding."""
+        known = self._known(observed, x.shape[:-1], x)
+        nodes = torch.cat([M_h(self.memory_dropout(part)) for M_h, part in zip(self.M_h, h, strict=True)], dim=-1)
+        if self.projection is not None:
+            own = self.projection(self._hidden(normalised, known))
+            nodes = self._inferred(own + nodes, known) if self.M_a is None else nodes + self.M_a * self._inferred(own, known)  # Eq. 19
+        return self._output(nodes, known, is_real, lengths=lengths, state=State(memories, pooled, frames) if has_state else None)
+
+    def _remembered(self, x: Tensor, lengths: Tensor | None, state: State | None) -> tuple[list[Tensor], list[Any]]:
+        """Each layer's h (Eq. 13-18) and last state. `lengths` stops the LSTMs at the padding."""
         inputs = x if lengths is None else pack_padded_sequence(x, lengths.cpu(), batch_first=True, enforce_sorted=False)
-        logits, memories = [], []
-        for layer, (lstm, M_h) in enumerate(zip(self.lstms, self.M_h, strict=True)):
-            h, memory = lstm(inputs, state.memories[layer] if state else None)
-            h = h if lengths is None else pad_packed_sequence(h, batch_first=True, total_length=x.shape[1])[0]
-            logits.append(M_h(self.memory_dropout(h)))
-            memories.append(memory)
-        return torch.cat(logits, dim=-1), memories
+        results = [lstm(inputs, state.memories[n] if state else None) for n, lstm in enumerate(self.lstms)]
+        outputs = [h if lengths is None else pad_packed_sequence(h, True, total_length=x.shape[1])[0] for h, _ in results]
+        return outputs, [memory for _, memory in results]
 
-    def _pooled(self, nodes: Tensor, counts: Tensor, is_real: Tensor | None, before: Tensor | None) -> Tensor:
+    def _pooled(self, rows: Tensor, counts: Tensor, is_real: Tensor | None, before: Tensor | None) -> Tensor:
         if self.pool == "last":
-            return nodes[torch.arange(len(nodes)), counts - 1]
-        pooled, combine = (frame_sum(nodes, None), torch.add) if self.pool == "mean" else (frame_max(nodes, is_real), torch.maximum)
-        return pooled if before is None else combine(before, pooled)
+            return rows[torch.arange(len(rows)), counts - 1]
+        pool, combine = (frame_sum, torch.add) if self.pool == "mean" else (frame_max, torch.maximum)
+        return pool(rows, is_real) if before is None else combine(before, pool(rows, is_real))
 
     def axes(self) -> Axes:
         nodes = np.arange(len(self.graph.names))

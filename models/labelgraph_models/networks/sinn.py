@@ -107,8 +107,10 @@ class ProbabilityMessages(TwoWayPass):
         steps = {key: Step(self.wiring.sources[key], carried(V, key[0])) for key, V in products.items()}
 
         def run(x: Tensor, observed: Tensor | None) -> Tensor:
-            start = H(x.sigmoid()).add_(x) if H else x
-            return self.sweep(DOWN, start, steps, observed) + self.sweep(UP, start, steps, observed) - start
+            start = (H(x.sigmoid()).add_(x) if H else x).split(self.sizes)
+            down, up = (self.sweep(direction, start, steps, observed) for direction in (DOWN, UP))
+            # Each layer gets both passes' messages. One that a pass left alone costs nothing.
+            return torch.cat([d if u is s else u if d is s else d + u - s for s, d, u in zip(start, down, up, strict=True)])
 
         return run
 

@@ -8,20 +8,19 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph_models.networks.base import LabelNetwork, Output
 from labelgraph_models.networks.observation import Observed
-from labelgraph_models.networks.pooling import AttentionPool, frame_max, frame_mean
+from labelgraph_models.networks.pooling import frame_max, frame_mean
 from labelgraph_models.networks.tdn import TDNEncoder
 
 
 class StaticNetwork(LabelNetwork):
     """`pool="mean"` averages the features, as the paper does; the other pools come after the trunk."""
 
-    pools = ("mean", "max", "attention", "tdn", "tdn-uncut")
+    pools = ("mean", "max", "tdn", "tdn-uncut")
 
     def __init__(self, graph: LabelGraph, in_features: int, **options: Any) -> None:
         super().__init__(graph, in_features, **options)
         width = self.trunk.out_features
         self.needs_sequences = self.pool not in (None, "mean", "max")
-        self.attention = AttentionPool(width) if self.pool == "attention" else None
         self.encoder = TDNEncoder(width, cut=self.pool == "tdn") if "tdn" in (self.pool or "") else None
         self.projection = self._projection()
 
@@ -32,13 +31,14 @@ class StaticNetwork(LabelNetwork):
         x, lengths, is_real = self._checked(x, lengths)
         is_pooled = self.pool is not None and x.ndim == 3
         known = self._known(observed, x.shape[:1] if is_pooled else x.shape[:-1], x)
-        hidden = self._hidden(self.normaliser(frame_mean(x, is_real) if is_pooled and self.pool == "mean" else x), known)
+        x = frame_mean(x, is_real) if is_pooled and self.pool == "mean" else x
+        hidden = self._hidden(self.input_dropout(self.normaliser(x)), known)
         extras: dict[str, Any] = {} if is_pooled else {"lengths": lengths}
         if self.encoder is not None:
             hidden, affinities, segments = self.encoder.encode(hidden, lengths)
             extras = {"affinities": affinities, "segments": segments} if return_structure else {}
-        elif is_pooled and self.pool != "mean":
-            hidden = (self.attention or frame_max)(hidden, is_real)
+        elif is_pooled and self.pool == "max":
+            hidden = frame_max(hidden, is_real)
         return self._output(self._inferred(self.projection(hidden), known), known, None if is_pooled else is_real, **extras)
 
 

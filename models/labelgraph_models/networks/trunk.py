@@ -68,11 +68,12 @@ class Trunk(nn.Module):
         super().__init__()
         sizes = [in_features, *widths]
         self.hidden = nn.ModuleList(nn.Linear(size, width) for size, width in zip(sizes, widths, strict=False))
+        self.norms = nn.ModuleList(map(nn.LayerNorm, widths))
         self.dropout = Dropout(dropout)
         self.out_features = in_features + (widths[-1] if widths else 0)
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = x
-        for layer in self.hidden:
-            hidden = self.dropout(functional.relu(layer(hidden)))
+        for layer, norm in zip(self.hidden, self.norms, strict=True):
+            hidden = self.dropout(functional.gelu(norm(layer(hidden))))
         return torch.cat([x.to(hidden.dtype), hidden], dim=-1) if self.hidden else x

@@ -25,6 +25,10 @@ class Step(NamedTuple):
     message: Product
 
 
+Steps = Mapping[tuple[int, int], Step]
+"""By direction and layer."""
+
+
 def with_observed(activations: Tensor, observed: Tensor | None) -> Tensor:
     """Observed nodes keep their logits (Eq. 22). NaN marks the others."""
     return activations if observed is None else torch.where(observed.isnan(), activations, observed)
@@ -61,16 +65,16 @@ class TwoWayPass(nn.Module):
             known = [None] * len(chunks) if observed is None else observed.split(size)
             return torch.cat(list(map(infer, chunks, known)))
 
-    def sweep(self, direction: int, start: Tensor, steps: Mapping[tuple[int, int], Step], observed: Tensor | None) -> Tensor:
+    def sweep(self, direction: int, start: Sequence[Tensor], steps: Steps, observed: Tensor | None) -> list[Tensor]:
         """Layer by layer, add the message from those already visited."""
-        layers = list(with_observed(start, observed).split(self.sizes))
-        known = [None] * len(layers) if observed is None else observed.split(self.sizes)
+        known = [None] * len(start) if observed is None else observed.split(self.sizes)
+        layers = list(map(with_observed, start, known))
         for layer in range(len(layers))[::direction]:
             if step := steps.get((direction, layer)):
                 sources = [layers[source] for source in step.sources]
                 message = step.message(sources[0] if len(sources) == 1 else torch.cat(sources))
                 layers[layer] = with_observed(layers[layer] + message, known[layer])
-        return torch.cat(layers)
+        return layers
 
 
 class PaperPass(TwoWayPass):
@@ -82,10 +86,10 @@ class PaperPass(TwoWayPass):
         self.b_down, self.b_up, self.b_a = (nn.Parameter(torch.zeros(nodes)) for _ in range(3))
         self.U_down, self.U_up = (nn.Parameter(torch.full((nodes,), 0.5)) for _ in range(2))
 
-    def aggregated(self, H_down: Tensor, H_up: Tensor, steps: Mapping[tuple[int, int], Step], observed: Tensor | None) -> Tensor:
+    def aggregated(self, H_down: Tensor, H_up: Tensor, steps: Steps, observed: Tensor | None) -> Tensor:
         """`H_down` and `H_up` are the messages within the layers."""
-        a_down = self.sweep(DOWN, H_down + self.b_down[:, None], steps, observed)
-        a_up = self.sweep(UP, H_up + self.b_up[:, None], steps, observed)
+        a_down = torch.cat(self.sweep(DOWN, H_down.add_(self.b_down[:, None]).split(self.sizes), steps, observed))
+        a_up = torch.cat(self.sweep(UP, H_up.add_(self.b_up[:, None]).split(self.sizes), steps, observed))
         return self.b_a[:, None].addcmul(self.U_down[:, None], a_down).addcmul_(self.U_up[:, None], a_up)
 
     def axes(self) -> Axes:

@@ -11,7 +11,7 @@ from torch import nn
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike, written_whole
 from labelgraph_models.networks.base import LabelNetwork, graph_in
-from labelgraph_models.networks.factory import MODELS, create_model
+from labelgraph_models.networks.factory import create_model, model_name
 from labelgraph_models.training.hardware import choose_device
 
 FORMAT_VERSION = 1
@@ -20,8 +20,7 @@ MODEL_FILE = "model.pt"
 
 def save_model(model: LabelNetwork, path: PathLike) -> None:
     """Write a file that `load_model` reads, whole or not at all."""
-    name = next(name for kind in type(model).__mro__ for name, known in MODELS.items() if known is kind)
-    content = {"model": name, "in_features": model.in_features, "options": model.options, "settings": model.settings}
+    content = {"model": model_name(model), "in_features": model.in_features, "options": model.options, "settings": model.settings}
     content |= {"has_backbone": model.backbone is not None, "weights": {k: v.cpu() for k, v in model.state_dict().items()}}
     write_checkpoint(content, path)
 

@@ -111,11 +111,15 @@ def _frequencies(graph: LabelGraph, samples: Samples, test: Samples, close_label
         yield Scored(places, np.tile(shares, (len(places) if lengths is None else lengths.sum(), 1)), lengths, None)
 
 
+def summarised(values: Sequence[float]) -> dict[str, Any]:
+    spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
+    return {"mean": float(np.mean(values)), "spread": spread, "values": list(values)}
+
+
 def _summary(runs: list[dict[str, Any]]) -> dict[str, Any]:
     summary: dict[str, Any] = {}
     for metric in METRICS:
         if values := [run[metric] for run in runs if run.get(metric) is not None]:
-            spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
-            summary[metric] = {"mean": float(np.mean(values)), "spread": spread, "values": values}
+            summary[metric] = summarised(values)
     scored = [label for label, entry in runs[0]["per_label"].items() if entry["positives"]]
     return summary | {"per_label": {label: float(np.mean([run["per_label"][label]["ap"] for run in runs])) for label in scored}}

@@ -1,8 +1,7 @@
 """Training from start to end: `fit` for a model that you made, `train` to have one chosen and tuned."""
 
 import hashlib
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -14,24 +13,23 @@ from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.npz import load
-from labelgraph.progress import log
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.data.sources import open_samples
 from labelgraph_models.networks.base import LabelNetwork
-from labelgraph_models.networks.factory import model_class
+from labelgraph_models.networks.factory import model_class, model_name
 from labelgraph_models.networks.recurrent import LSTM
 from labelgraph_models.training.checkpoint import load_model
 from labelgraph_models.training.hardware import choose_device, joined_team
-from labelgraph_models.training.loop import History, Loop, best_epoch, validation_score
+from labelgraph_models.training.loop import History, Loop
 from labelgraph_models.training.preparation import backbone_of, feature_moments, prepare
-from labelgraph_models.training.recipes import for_own_model, is_cheap, recipes, settled
+from labelgraph_models.training.recipes import for_own_model, plan, settled
 from labelgraph_models.training.run_folder import Journal, RunFolder, held
 from labelgraph_models.training.settings import Settings, read_settings
+from labelgraph_models.training.tuning import tuned
 
 Config = PathLike | Mapping[str, Any] | Settings | None
 
 _USUAL_VALIDATION, _MOST_VALIDATION_ROWS, _LEAST_SAMPLES = 0.15, 1500, 20
-_CLEAR_GAIN = 0.002
 _READING = ("annotations", "fps", "split")
 
 
@@ -49,14 +47,14 @@ def fit(model: LabelNetwork, train: Any, val: Any = None, *, config: Config = No
     samples, validation = _opened(model.graph, train, val, reading)
     options = {name: model.options[name] for name in ("paper", "trunk", "dropout", "pool", "coherent")}
     chosen = read_settings(config, **settings).updated(options | {"observe": settings.get("observe") or model.options["observes"] or None})
-    chosen = replace(settled(chosen.filled({"model": "lstm" if isinstance(model, LSTM) else "sinn"}), samples), pool=model.pool, model=None)
+    chosen = replace(settled(replace(chosen, model=model_name(model)), samples), pool=model.pool)
     samples, validation = (samples, validation) if validation else _split(samples, chosen)
     chosen = for_own_model(chosen, samples, model.backbone is not None)
     home, device = model.normaliser.mean.device, choose_device(chosen.device)
     try:
         with _journal(output, overwrite, device, model.graph, chosen, samples, validation) as journal:
             prepare(model.to(device if home.type == "cpu" or chosen.device else home), samples, chosen)
-            history = _stage(journal, Loop(model, samples, validation, chosen), "Training")
+            history = journal.run(Loop(model, samples, validation, chosen), "Training")
             journal.close(model)
     finally:
         model.to(home)
@@ -92,9 +90,8 @@ def train(
     everything, given = _opened(graph, data, val, reading | {"backbone": stated.backbone or False})
     stated, device = settled(stated, everything), choose_device(stated.device)
     samples, validation = (everything, given) if given else _split(everything, stated)
-    candidates = recipes(stated, samples, graph)[: None if validation else 1]
-    refits = validation is not None and given is None and is_cheap(candidates[0], samples, graph)
-    refits &= stated.tune and not (stated.epochs or stated.steps)  # a stated length is trained once, as it is
+    steps = plan(replace(stated, tune=stated.tune and validation is not None), samples, graph)
+    refits = steps.refits and given is None
 
     with _journal(output, overwrite, device, graph, stated, everything, given, start) as journal:
         # Where the model is trained again on all rows, the validation rows are training rows too.
@@ -105,37 +102,13 @@ def train(
             prepare(model, rows, chosen, moments)
             return Loop(model, rows, held_out, chosen)
 
-        if len(candidates) == 1 and not refits:
-            chosen = candidates[0]
-        else:
-            chosen = _tuned(journal, candidates, lambda recipe: loop_for(recipe, samples, validation))
-            chosen = replace(chosen, epochs=stated.epochs or chosen.epochs)
+        chosen = steps.recipes[0]
+        if refits or len(steps.recipes) > 1:
+            chosen = tuned(journal, steps, lambda recipe: loop_for(recipe, samples, validation), graph, samples)
         loop = loop_for(chosen, everything, None) if refits else loop_for(chosen, samples, validation)
-        _stage(journal, loop, "Training")
+        journal.run(loop, "Training")
         journal.close(loop.model)
     return loop.model
-
-
-def _tuned(journal: Journal, candidates: list[Settings], loop_for: Callable[[Settings], Loop]) -> Settings:
-    """The recipe with the best validation score, with its schedule cut to the length that it needs."""
-    for number, recipe in enumerate(candidates):
-        if number == len(journal.finished):
-            _stage(journal, loop_for(recipe), f"Trying recipe {number + 1} of {len(candidates)}")
-    # An epoch's score is noisy, so the mean of a run's three best stands for it.
-    scores = [np.mean(sorted(map(validation_score, history))[-3:]) for history in journal.finished[: len(candidates)]]
-    best = int(np.argmax(scores))
-    log.info(f"Recipe {best + 1} of {len(candidates)} is best on the validation rows.")
-    # A shorter schedule lowers the rate sooner, and so needs some more epochs to get as far.
-    needed = math.ceil(1.5 * best_epoch(journal.finished[best], _CLEAR_GAIN))
-    return replace(candidates[best], epochs=min(needed, int(candidates[best].epochs or needed)))
-
-
-def _stage(journal: Journal, loop: Loop, title: str) -> History:
-    if journal.unfinished is not None:
-        loop.load_state_dict(journal.unfinished)
-        journal.unfinished = None
-    journal.finished.append(loop.run(journal.after_step, title))
-    return journal.finished[-1]
 
 
 def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) -> tuple[Samples, Samples | None]:

@@ -13,7 +13,7 @@ from labelgraph.errors import InputError
 
 Value = TypeVar("Value")
 
-_MIXED_FROM_OPERATIONS = 3e8
+_MIXED_FROM_OPERATIONS = 5e7
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -31,7 +31,7 @@ def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_O
         has_it = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         has_it = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return has_it and operations >= _MIXED_FROM_OPERATIONS
+    return bool(has_it and operations >= _MIXED_FROM_OPERATIONS)
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,6 @@ from labelgraph_models.training.settings import Settings
 
 History = list[dict[str, Any]]
 
-_SWAP_FRAMES = 2
-
 
 @dataclass
 class Progress:
@@ -110,8 +108,6 @@ class Loop:
             dropout.first_row = int(share[0])
 
         batch = self.samples.batch(places[share], starts[share], time).to(self.device)
-        if settings.frame_swap and batch.lengths is not None:
-            batch = batch._replace(features=self._swapped(batch.features, rng, share, len(places)))
         if (observed := self._true_labels(batch)) is not None:
             observed[torch.from_numpy(is_hidden[share])] = torch.nan
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._is_mixed):
@@ -126,18 +122,6 @@ class Loop:
         set_rates(self._optimiser, settings, step, self.steps)
         self._optimiser.step()
         return value
-
-    def _swapped(self, features: Tensor, rng: np.random.Generator, share: Rows, whole: int) -> Tensor:
-        """Short stretches replaced by frames from elsewhere, so that the model learns to trust its memory."""
-        time = features.shape[1]
-        others, is_new = rng.integers(len(self.samples), size=whole), rng.random((whole, time)) < 1 / _SWAP_FRAMES
-        stretch = is_new.cumsum(axis=1)
-        shifts, is_swapped = (np.take_along_axis(draws, stretch, 1)[share] for draws in rng.random((2, whole, time + 1)))
-        lengths = self._lengths[others[share], None]
-        donors = self.samples.batch(others[share], labelled=False).features.to(features.device)
-        frames = (np.arange(time) + (shifts * lengths).astype(int)) % lengths
-        is_swapped = torch.from_numpy(is_swapped < self.settings.frame_swap).to(features.device)[..., None]
-        return torch.where(is_swapped, donors[np.arange(len(share))[:, None], frames], features)
 
     def _end_epoch(self) -> None:
         progress = self.progress

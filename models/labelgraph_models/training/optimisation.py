@@ -8,11 +8,10 @@ from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.training.settings import Settings
 
 _WARM_UP = 0.05
-_EDGE_DECAY = 0.1
 
 
 def make_optimiser(model: LabelNetwork, settings: Settings) -> torch.optim.Optimizer:
-    """Biases, norms and shared edge strengths don't decay. Edges and a backbone have rates of their own."""
+    """Biases and norms don't decay. Edges and a backbone have rates of their own."""
     groups: dict[tuple[float | None, float | None], list[torch.nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         lr, decay = settings.lr, settings.weight_decay if parameter.ndim > 1 else 0.0
@@ -20,7 +19,7 @@ def make_optimiser(model: LabelNetwork, settings: Settings) -> torch.optim.Optim
             lr = settings.backbone_lr
         elif name.startswith("inference."):
             lr = settings.edge_lr
-            decay = min(_EDGE_DECAY, settings.weight_decay or 0) if name == "inference.weight" else decay
+            decay = settings.weight_decay if name in ("inference.weight", "inference.strength") else decay
         if parameter.requires_grad:
             groups.setdefault((lr, decay), []).append(parameter)
     listed = [{"params": own, "lr": lr, "full_lr": lr, "weight_decay": decay} for (lr, decay), own in groups.items()]

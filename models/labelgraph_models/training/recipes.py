@@ -4,7 +4,9 @@ Nothing here looks at the edges, so a flat baseline gets the same recipes and bu
 """
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,28 +16,40 @@ from labelgraph_models.networks.factory import model_class
 from labelgraph_models.networks.recurrent import LSTM
 from labelgraph_models.training.settings import Settings
 
-TUNING_OPERATIONS = 2.4e12
-"""Recipes are tried while the multiplications of their training add up to less than this."""
+BUDGET = 5e12
+"""Tuning adds runs while all their multiplications stay below this: about half a minute on two cores."""
 
-# The first is the safest. The others suit clean data, noisy data, and data that is soon overfitted.
+# For noisy labels, for clean ones, and for features that need little more than a linear map.
+# `prior` is the weight decay times the number of samples: as a prior should, it fades as data grows.
 _ROWS: list[dict[str, Any]] = [
-    {"trunk": (1024,), "input_dropout": 0.35, "dropout": 0.5, "lr": 1e-3, "weight_decay": 0.4},
-    {"trunk": (768, 768), "input_dropout": 0.1, "dropout": 0.3, "lr": 2e-3, "weight_decay": 0.1},
-    {"trunk": (768, 768), "input_dropout": 0.3, "dropout": 0.5, "lr": 1e-3, "weight_decay": 0.5},
-    {"trunk": (512,), "input_dropout": 0.5, "dropout": 0.6, "lr": 5e-4, "weight_decay": 1.0},
+    {"trunk": (512, 512), "input_dropout": 0.35, "dropout": 0.5, "lr": 2e-3, "prior": 20_000},
+    {"trunk": (768, 768), "input_dropout": 0.12, "dropout": 0.3, "lr": 2e-3, "prior": 1000},
+    {"trunk": (1024,), "input_dropout": 0.35, "dropout": 0.5, "lr": 5e-4, "prior": 2000},
 ]
-_CLIPS = {"trunk": (1024,), "input_dropout": 0.1, "dropout": 0.5, "lr": 2e-3, "weight_decay": 0.3}
-_ENCODED = {"trunk": (256,), "input_dropout": 0.1, "dropout": 0.3, "lr": 1e-3, "weight_decay": 0.3, "hidden_size": 128}
-_FRAMES = {"trunk": (), "input_dropout": 0.6, "dropout": 0.3, "lr": 3e-3, "weight_decay": 0.3, "hidden_size": 128}
+_MANY_ROWS = {"trunk": (1024, 1024), "input_dropout": 0.3, "dropout": 0.3, "lr": 1e-3, "weight_decay": 0.3}
+_ENCODED = {"trunk": (256,), "input_dropout": 0.25, "dropout": 0.3, "lr": 1e-3, "weight_decay": 1.5}
+_RECURRENT = _ROWS[0] | {"hidden_size": 64}
+_FRAMES = [{"trunk": (), "input_dropout": share, "dropout": 0.3, "lr": 3e-3, "weight_decay": 0.3} for share in (0.85, 0.2)]
 _PLAIN = {"trunk": (), "input_dropout": 0.0, "dropout": 0.0, "lr": 3e-3, "weight_decay": 0.03}
-_SHORT_CLIP = 32
-_USUAL_STEPS = 1400
+_MANY = 30_000
+_USUAL_STEPS = 2000
+_MOST_DECAY = 20.0
+
+
+class Plan(NamedTuple):
+    recipes: list[Settings]
+    """Complete settings, the default first."""
+    refits: bool
+    """Whether there is time to train the best again, on the validation rows too."""
+    tests_edges: bool
+    """Whether there is time to see if learning the edge weights helps."""
 
 
 def settled(settings: Settings, samples: Samples) -> Settings:
     """The settings that the data decides, and that tuning leaves alone."""
     settings = settings.filled({"model": "silstm" if samples.is_per_frame else "sinn"})
     is_recurrent = issubclass(model_class(str(settings.model)), LSTM)
+    settings = replace(settings, model=str(settings.model).lower())
     targets, closes = samples.label_matrix(), samples.files[0].is_hierarchical
     is_single = bool((np.diff(targets.indptr) == 1).all() and (targets.data == 1).all())
     defaults: dict[str, Any] = {"close_labels": closes, "normalise": "none" if settings.backbone else "z+l2"}
@@ -43,8 +57,7 @@ def settled(settings: Settings, samples: Samples) -> Settings:
     if samples.is_per_frame:
         defaults["window"] = 32 if settings.paper or not is_recurrent else 96
     elif samples.is_sequence and "tdn" not in str(settings.model):
-        is_short = samples.lengths.mean() <= _SHORT_CLIP
-        defaults["pool"] = "attention" if is_short and not (is_recurrent or settings.paper) else "mean"
+        defaults["pool"] = "mean"
     if not settings.paper and samples.width < 16:  # with few features, a row's length is information
         defaults["normalise"] = "z"
     return settings.filled(defaults)
@@ -55,53 +68,64 @@ def units(settings: Settings, samples: Samples) -> np.ndarray:
     return -(-samples.lengths // settings.window) if samples.is_per_frame and settings.window else np.ones(len(samples), int)
 
 
-def recipes(settings: Settings, samples: Samples, graph: LabelGraph) -> list[Settings]:
-    """Complete settings: the default first, then as many others as the budget allows."""
+def plan(settings: Settings, samples: Samples, graph: LabelGraph) -> Plan:
+    """The default recipe, and as much tuning as the budget allows."""
     if settings.paper or settings.backbone:
         choices = [_PLAIN]
     elif samples.is_per_frame:
-        choices = [_FRAMES]
-    elif samples.is_sequence:
-        is_encoded = model_class(str(settings.model)).pools != model_class("sinn").pools
-        choices = [_ENCODED if is_encoded else _CLIPS]
+        choices = _FRAMES
+    elif _reads_every_frame(settings, samples):
+        choices = [_RECURRENT if "lstm" in str(settings.model) else _ENCODED]
     else:
-        choices = _ROWS if settings.tune else _ROWS[:1]
-    complete = list(dict.fromkeys(_completed(settings.filled(_for_width(choice, samples.width)), samples) for choice in choices))
-    costs = np.cumsum([operations(choice, samples, graph) * int(choice.epochs or 1) for choice in complete])
-    return complete[: max(1, int(np.searchsorted(costs, TUNING_OPERATIONS)))]
+        choices = [_MANY_ROWS] if len(samples) >= _MANY else _ROWS
+    recipes = list(dict.fromkeys(_completed(settings.filled(_sized(c, samples)), samples) for c in choices))
+    costs = [operations(recipe, samples, graph) * int(recipe.epochs or 1) for recipe in recipes]
+    # A stated length is trained once, as it is.
+    if not settings.tune or settings.epochs or settings.steps or settings.backbone:
+        return Plan(recipes[:1], False, False)
+    count = max(1, int(np.searchsorted(2 * costs[0] + np.cumsum(costs), BUDGET)))
+    return Plan(recipes[:count], 2 * costs[0] < BUDGET, 3 * costs[0] < BUDGET and settings.edge_lr is None)
 
 
-def is_cheap(settings: Settings, samples: Samples, graph: LabelGraph) -> bool:
-    return operations(settings, samples, graph) * int(settings.epochs or 1) < TUNING_OPERATIONS and not settings.backbone
+def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
+    return samples.is_sequence and (settings.pool != "mean" or "lstm" in str(settings.model))
 
 
 def for_own_model(settings: Settings, samples: Samples, has_backbone: bool) -> Settings:
     """Complete settings for a model whose architecture the user chose."""
-    choice = _PLAIN if settings.paper or has_backbone else _ROWS[0] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
-    return _completed(settings.filled(_for_width(choice, samples.width)), samples)
+    choice = _PLAIN if settings.paper or has_backbone else _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
+    return _completed(settings.filled(_sized(choice, samples)), samples)
 
 
 def operations(settings: Settings, samples: Samples, graph: LabelGraph) -> float:
     """Roughly, the multiplications in one epoch."""
     widths = [samples.width, *(settings.trunk or ())]
-    weights = np.dot(widths[:-1], widths[1:]) + (widths[0] + widths[-1]) * len(graph.names)
-    return 3.0 * float(weights) * float(len(samples) if settings.pool == "mean" else samples.lengths.sum())
+    width, model, frames = widths[0] + sum(widths[1:][-1:]), str(settings.model), float(samples.lengths.sum())
+    rows = frames if samples.is_per_frame else len(samples)
+    trunk = float(np.dot(widths[:-1], widths[1:])) * (rows if settings.pool == "mean" else frames)
+    hidden = settings.hidden_size or 128
+    encoder = 3 * width**2 if "tdn" in model else 4 * hidden * (widths[0] + hidden) * len(graph.layers) * ("lstm" in model)
+    return 3 * (trunk + encoder * frames + width * len(graph.names) * rows)
 
 
-def _for_width(choice: dict[str, Any], width: int) -> dict[str, Any]:
-    """A few features can't spare any."""
-    return choice | {"input_dropout": round(choice["input_dropout"] * min(1, (width / 64) ** 2), 2)}
+def _sized(choice: Mapping[str, Any], samples: Samples) -> dict[str, Any]:
+    sized = dict(choice)
+    if "prior" in sized:
+        sized["weight_decay"] = round(min(sized.pop("prior") / len(samples), _MOST_DECAY), 3)
+    spare = min(1, samples.width / 128) ** 0.5 * min(1, samples.width / 32)  # a few features can't spare any
+    return sized | {"input_dropout": round(sized["input_dropout"] * spare, 2)}
 
 
 def _completed(settings: Settings, samples: Samples) -> Settings:
     count = int(units(settings, samples).sum())
     usual_batch = 2 ** round(math.log2(np.clip(1.8 * count**0.5, 16, 1024)))
-    frames = min(settings.window or math.inf, samples.lengths.mean()) if samples.is_per_frame else samples.lengths.mean()
+    frames = min(settings.window or math.inf, samples.lengths.mean()) if _reads_every_frame(settings, samples) else 1
     batch_size = settings.batch_size or (16 if settings.backbone else int(min(usual_batch, max(16, 4096 // frames))))
     steps_an_epoch = math.ceil(count / batch_size)
     if settings.steps:
         epochs = math.ceil(settings.steps / steps_an_epoch)
     else:
-        epochs = 5 if settings.backbone else int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 8, 60))
+        is_large = count >= _MANY or count * frames >= 5 * _MANY
+        epochs = 5 if settings.backbone else int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, 10 if is_large else 50))
     settings = settings.filled({"batch_size": batch_size, "epochs": epochs, "edge_lr": settings.lr if settings.paper else 2e-3})
     return settings.filled({"patience": max(5, int(settings.epochs or 0) // 2), "backbone_lr": float(settings.lr or 0) / 100})

@@ -29,6 +29,14 @@ class Journal:
         self.finished: list[History] = []
         self.unfinished: dict[str, Any] | None = None
 
+    def run(self, loop: Loop, title: str) -> History:
+        """The next stage, from where it stopped if it did."""
+        if self.unfinished is not None:
+            loop.load_state_dict(self.unfinished)
+            self.unfinished = None
+        self.finished.append(loop.run(self.after_step, title))
+        return self.finished[-1]
+
     def after_step(self, loop: Loop) -> None:
         pass
 

@@ -12,8 +12,8 @@ from labelgraph.files import PathLike
 from labelgraph.readers.documents import read_document
 
 PRESETS = Path(__file__).parent / "presets"
-_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
-_FRACTIONS = ("dropout", "input_dropout", "validation", "observation_dropout", "momentum", "frame_swap")
+_BOOLEANS = {"true": True, "yes": True, "1": True, "0": False, "false": False, "no": False}
+_FRACTIONS = ("dropout", "input_dropout", "validation", "observation_dropout", "momentum")
 _POSITIVE = ("epochs", "steps", "batch_size", "window", "hidden_size", "patience", "decay_every")
 
 
@@ -36,7 +36,6 @@ class Settings:
     single_label: bool | None = None
     normalise: Literal["none", "z", "l2", "z+l2"] | None = None
     input_dropout: float | None = None
-    frame_swap: float | None = None
     window: int | None = None
 
     optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
