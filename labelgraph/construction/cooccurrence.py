@@ -26,6 +26,8 @@ from labelgraph.structure import mask, ranges
 from labelgraph.witness import witnesses
 
 POSITIVE_ODDS, NEGATIVE_ODDS = 2.0, 0.25
+NEGATIVE_ODDS_IN_VIDEOS = 0.1
+"""Shares of frames swing widely between videos, so there a negative pair must meet more rarely still."""
 LEAST_SUPPORT = 3
 """A positive pair shares this many samples or videos; a negative one would by chance."""
 
@@ -45,7 +47,7 @@ def learn_edges(
     annotations: Any,
     *,
     per_node: int = 10,
-    false_discovery_rate: float = 0.02,
+    false_discovery_rate: float | None = None,
     close_labels: bool = False,
     split: str | None = None,
 ) -> LabelGraph:
@@ -55,11 +57,11 @@ def learn_edges(
         annotations: Samples × `graph.labels`, dense or sparse; class numbers; each sample's labels; or the path of
             annotations or a data file; or a list of paths. Where a file marks splits, only training rows count.
         per_node: Each node keeps this many of its strongest pairs of either sign.
-        false_discovery_rate: The expected share of edges that are chance.
+        false_discovery_rate: The expected share of edges that are chance. Default: 0.02; for videos, which are few, 0.05.
         close_labels: A label turns on the labels above it too.
         split: The split to learn from, if not the usual one.
     """
-    if per_node < 1 or not 0 < false_discovery_rate < 1:
+    if per_node < 1 or not (false_discovery_rate is None or 0 < false_discovery_rate < 1):
         raise InputError("per_node is 1 or more, and false_discovery_rate lies between 0 and 1.")
     is_files = isinstance(annotations, list | tuple) and annotations and all(map(_is_file, annotations))
     parts = [_training_rows(graph, source, split) for source in (annotations if is_files else [annotations])]
@@ -96,12 +98,16 @@ def _training_rows(graph: LabelGraph, source: Any, split: str | None) -> tuple[c
     return targets, sizes[rows], data.is_hierarchical, record
 
 
-def _significant(graph: LabelGraph, present: csr_array, lengths: np.ndarray, per_node: int, rate: float) -> Edges:
+def _significant(graph: LabelGraph, present: csr_array, lengths: np.ndarray, per_node: int, rate: float | None) -> Edges:
     total, counts = present.shape[0], present.sum(axis=0, dtype=np.float64)
-    pairs = _candidates(graph, present, counts, per_node)
+    has_videos = (lengths > 1).any()
+    rate = rate or (0.05 if has_videos else 0.02)
+    # Frames are a poor guide to what the videos will support, so more pairs are tested.
+    limits = (NEGATIVE_ODDS_IN_VIDEOS, 10 * per_node) if has_videos else (NEGATIVE_ODDS, 3 * per_node)
+    pairs = _candidates(graph, present, counts, *limits)
     a, b = counts[pairs.first], counts[pairs.second]
     sign = np.where(pairs.together * total > a * b, 1, -1)
-    if (lengths == 1).all():
+    if not has_videos:
         p_values = _tail(pairs.together, a, b, total, sign)
     else:
         p_values = _video_evidence(present, lengths, pairs, sign)
@@ -116,7 +122,7 @@ def _significant(graph: LabelGraph, present: csr_array, lengths: np.ndarray, per
     return edges[kept | np.isin(edges.pair_codes, graph.edges.pair_codes)]
 
 
-def _candidates(graph: LabelGraph, present: csr_array, counts: np.ndarray, per_node: int) -> _Pairs:
+def _candidates(graph: LabelGraph, present: csr_array, counts: np.ndarray, negative_odds: float, most: int) -> _Pairs:
     """Each node's strongest pairs with enough support and effect, and those that could overrule a guess."""
     total, nodes = present.shape
     by_node = csr_array(present.T)
@@ -139,13 +145,13 @@ def _candidates(graph: LabelGraph, present: csr_array, counts: np.ndarray, per_n
         row, column = np.r_[row, rare_row[seldom]], np.r_[column, rare_column[seldom]]
         both, a, b, row = together[row, column].astype(float), counts[row + start], counts[column], row + start
         agree, disagree = both * (total - a - b + both), (a - both) * (b - both)
-        strong = (agree > POSITIVE_ODDS * disagree) | (agree < NEGATIVE_ODDS * disagree)
+        strong = (agree > POSITIVE_ODDS * disagree) | (agree < negative_odds * disagree)
         strong &= (graph.is_label[row] & graph.is_label[column]) | (abs(graph.layer_of[row] - graph.layer_of[column]) <= 1)
         row, column, both = row[strong], column[strong], both[strong]
         if len(row):
             phi = _phi(both, a[strong], b[strong], total)
             kept = linked[row, column]
-            kept[best_of_each(2 * row + (phi > 0), abs(phi), 3 * per_node)] = True
+            kept[best_of_each(2 * row + (phi > 0), abs(phi), most)] = True
             found.append(np.stack([np.minimum(row, column), np.maximum(row, column), both])[:, kept])
     first, second, both = np.hstack([np.zeros((3, 0)), *found])
     once = np.unique(first * nodes + second, return_index=True)[1]
@@ -165,6 +171,8 @@ def _tail(both: np.ndarray, a: np.ndarray, b: np.ndarray, total: int, sign: np.n
 
 def _video_evidence(frames: csr_array, lengths: np.ndarray, pairs: _Pairs, sign: np.ndarray) -> np.ndarray:
     """The better of two tests: on whole videos, and on how often one label starts while the other holds."""
+    from scipy.stats import hypergeom
+
     if not len(sign):
         return np.zeros(0)
     total = frames.shape[0]
@@ -179,7 +187,9 @@ def _video_evidence(frames: csr_array, lengths: np.ndarray, pairs: _Pairs, sign:
 
     occurs = durations.sign()
     videos, shared = occurs.sum(axis=0), paired(occurs, occurs) / 2
-    across = _tail(shared, videos[pairs.first], videos[pairs.second], len(lengths), sign)
+    # Videos are few, so Fisher's own test is cheap, and its greater power matters.
+    fisher = hypergeom(len(lengths), videos[pairs.first].astype(int), videos[pairs.second].astype(int))
+    across = np.where(sign > 0, np.where(shared >= LEAST_SUPPORT, fisher.sf(shared - 1), 1), fisher.cdf(shared))
     # Two labels that start on one frame are one event, not two.
     met = paired(onsets, frames) - paired(onsets, onsets) / 2
     expected = paired(video @ onsets, csr_array(durations / lengths[:, None]))

@@ -1,6 +1,7 @@
 """A graph from a taxonomy that the user already has."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -45,8 +46,9 @@ def from_taxonomy(
     {'level1': ('animal', 'vehicle'), 'level2': ('dog', 'cat', 'car')}
     """
     columns = [title.strip() for title in layers.split(",")] if isinstance(layers, str) else layers
-    source = read_taxonomy(taxonomy, columns)
     vocabulary = None if labels is None else read_labels(labels, column)
+    namesakes = {name for name, count in Counter(vocabulary.names if vocabulary else ()).items() if count > 1}
+    source = read_taxonomy(taxonomy, columns, namesakes)
     if isinstance(source, LabelGraph):
         graph = _with_group_edges(source if vocabulary is None else source.reorder(vocabulary.names))
     else:

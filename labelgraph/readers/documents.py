@@ -86,6 +86,8 @@ def _yaml(text: str, path: PathLike) -> Any:
                 anchors[event.anchor] = value, values - values_before
             open_collections[-1][1].append(value)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # libyaml looks ahead, and so meets its own limit first
+            raise too_deep(path) from None
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     documents = [document for document in open_collections[0][1] if document is not None]
     if len(documents) != 1:

@@ -1,6 +1,6 @@
 """Taxonomies as nested JSON or YAML: names as keys, or objects with a name and a list of children."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 from labelgraph.edges import Reason
@@ -17,8 +17,11 @@ _CHILD_FIELDS = {
 }
 
 
-def read_nested(data: Any, source: str) -> Hierarchy:
-    """A name met twice is one node with two parents, unless it lies within itself or has other children."""
+def read_nested(data: Any, source: str, namesakes: Collection[str] = ()) -> Hierarchy:
+    """A name met twice is one node with two parents, unless it lies within itself or has other children.
+
+    Names among `namesakes`, which the label list has several times, are a node of their own in each place.
+    """
     hierarchy = Hierarchy(source)
     children_of: dict[Hashable, list[str]] = {}
     visited = set()
@@ -30,7 +33,7 @@ def read_nested(data: Any, source: str) -> Hierarchy:
             key: Hashable = name if node_id is None else ("id", node_id)
             children = sorted(child for inner, _ in below for child, _, _ in _entries(inner, source))
             has_other_children = children and children_of.setdefault(key, children) != children
-            if node_id is None and (name in path or has_other_children):
+            if node_id is None and (name in path or has_other_children or name in namesakes):
                 key = (*path, name)
             node = hierarchy.node(key, name, node_id)
             if parent is not None:

@@ -1,6 +1,7 @@
 """Taxonomies as indented outlines, with spaces, tabs, dashes, bullets or the lines that `tree` draws."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from labelgraph.errors import InputError
@@ -19,7 +20,7 @@ def is_outline(text: str) -> bool:
     return len({len(indent) for indent in indents}) > 1 and not is_numbered
 
 
-def read_outline(text: str, source: str) -> Hierarchy:
+def read_outline(text: str, source: str, namesakes: Collection[str] = ()) -> Hierarchy:
     top: list[Any] = []
     open_levels: list[tuple[int, list[Any]]] = [(-1, top)]
     for number, line in enumerate(text.split("\n"), 1):
@@ -37,7 +38,7 @@ def read_outline(text: str, source: str) -> Hierarchy:
         open_levels.append((depth, children))
         if len(open_levels) > MAX_NESTING:
             raise too_deep(source)
-    return read_nested(top, source)
+    return read_nested(top, source, namesakes)
 
 
 def _indent(line: str) -> str:

@@ -13,12 +13,14 @@ NAME_TITLES = (
     "displayname", "name", "classname", "labelname", "categoryname", "label", "class", "fine", "finelabel",
     "leaf", "word", "child", "category", "title", "term", "tag", "concept", "action", "names", "labels", "classes",
 )  # fmt: skip
-INDEX_TITLES = ("index", "idx", "classindex", "labelindex", "id", "classid", "labelid", "categoryid", "no", "#")
+INDEX_TITLES = ("index", "idx", "classindex", "labelindex", "id", "classid", "labelid", "categoryid", "#")
 ID_TITLES = ("id", "mid", "wnid", "synset", "code", "key", "classid", "labelid", "categoryid", "uid")
 GROUP_TITLE = re.compile(r"parent|super|coarse|group|categor|level|vertical|family|kingdom|^type|^l\d$|^path$")
 LIST_SEPARATOR = "|"
 
 ID = re.compile(r"/[a-z]/(?=[\w-]*\d)[\w-]+|[A-Za-z]{1,8}[:_]\d{4,}|[A-Za-z]{1,2}\d{3,}|\d{8}-[nvar]|\S+\.[nvars]\.\d\d")
+_TITLES = (*NAME_TITLES, *INDEX_TITLES, *ID_TITLES, "source", "target", "from", "to", "path", "video", "videoid", "senses", "synsets", "start", "end", "image", "imageid", "file", "filename", "split", "tags", "actions")
+_LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|l)(\d|id|name|label|class|category)?")
 _INTEGER = re.compile(r"-?\d{1,18}(\.0+)?")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
@@ -97,18 +99,17 @@ def titles(columns: Sequence[Column]) -> str:
 
 def is_header(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """Whether a row holds titles: usual ones, or text above a column of numbers or ids."""
-    usual = 0
+    usual = above_numbers = 0
     for place, cell in enumerate(row):
         below = Column("", [other[place] for other in body[:200] if place < len(other)])
-        if not cell or cell in below.values:
-            continue
-        if below.values and not below.is_text and Column("", [cell]).is_text and not cell.startswith("/"):
-            return True
-        key = folded(cell)
-        usual += key in (*NAME_TITLES, *INDEX_TITLES, *ID_TITLES, *_OTHER_TITLES) or bool(_LEVEL.fullmatch(key))
-    is_mixed = not all(Column("", [cell]).is_text for cell in row if cell)
-    return not is_mixed and usual > 0 and 3 * usual >= sum(map(bool, row))
+        if cell and cell not in below.values:
+            above_numbers += bool(below.values) and not below.is_text and _is_text(cell) and cell[0] != "/"
+            usual += folded(cell) in _TITLES or bool(_LEVEL.fullmatch(folded(cell)))
+    filled = list(filter(None, row))
+    if not all(map(_is_text, filled)):  # pandas numbers the columns that have no name
+        return usual > 0 and (above_numbers > 0 or filled[:3] == ["0", "1", "2"])
+    return (above_numbers > 0 and len(row) > 1) or (usual > 0 and 3 * usual >= len(filled))
 
 
-_OTHER_TITLES = ("source", "target", "from", "to", "path", "video", "videoid", "senses", "synsets", "start", "end", "image", "imageid", "file", "filename", "split", "tags", "actions")
-_LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|l)(\d|id|name|label|class|category)?")
+def _is_text(cell: str) -> bool:
+    return Column("", [cell]).is_text

@@ -163,7 +163,7 @@ def _first_row(rows: Rows, source: str) -> int:
     headers = [
         n
         for n in first_rows
-        if filled[n] >= usual and (usual > 1 or n in (0, gap)) and is_header(cells[n], cells[n + 1 :])
+        if filled[n] >= usual and (n in (0, gap) or (usual > 1 and n < len(cells) - 2) or filled[n - 1] < filled[n]) and is_header(cells[n], cells[n + 1 :])
     ]
     if headers:
         return gap if gap in headers and gap else max(headers, key=lambda n: filled[n])
@@ -208,7 +208,7 @@ def table_of_records(data: Any, source: str) -> Table:
     columns: dict[Any, Iterable[Any]] = {field: [record.get(field) for record in records] for field in fields}
     if isinstance(data, Mapping):
         keys = Column("", list(map(str, data)))
-        columns = {"name" if keys.is_text and "name" not in fields else "key": keys.cells} | columns
+        columns = {"name" if keys.is_text and "name" not in fields else "index" if keys.is_integer else "key": keys.cells} | columns
     numbered = {title if isinstance(title, str) else n: cells for n, (title, cells) in enumerate(columns.items(), 1)}
     return _of_columns(numbered, source)
 

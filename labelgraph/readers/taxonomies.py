@@ -1,7 +1,7 @@
 """Telling which form a taxonomy has."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from labelgraph.convert import from_networkx
@@ -24,19 +24,19 @@ from labelgraph.readers.tabular import read_table, table_of_records
 from labelgraph.readers.text import read_text, suffix_of
 
 
-def read_taxonomy(source: Any, layers: Sequence[str] | None = None) -> Hierarchy | LabelGraph:
+def read_taxonomy(source: Any, layers: Sequence[str] | None = None, namesakes: Collection[str] = ()) -> Hierarchy | LabelGraph:
     """A file, plain data or a networkx graph. Forms that state layers and signs are a graph already."""
     if isinstance(source, str | os.PathLike):
-        return _read_file(source, layers)
+        return _read_file(source, layers, namesakes)
     if hasattr(source, "is_directed"):
         return _of_networkx(source, "The networkx graph")
-    return _of_data(source, "The taxonomy", layers)
+    return _of_data(source, "The taxonomy", layers, namesakes)
 
 
-def _read_file(path: PathLike, layers: Sequence[str] | None) -> Hierarchy | LabelGraph:
+def _read_file(path: PathLike, layers: Sequence[str] | None, namesakes: Collection[str]) -> Hierarchy | LabelGraph:
     suffix = suffix_of(path)
     if suffix in DOCUMENT_SUFFIXES:
-        return _of_data(read_document(path), str(path), layers)
+        return _of_data(read_document(path), str(path), layers, namesakes)
     if suffix in (".csv", ".tsv", ".xlsx", ".xlsm"):
         return _of_table(read_table(path), layers)
     if suffix == ".arff":
@@ -59,14 +59,14 @@ def _read_file(path: PathLike, layers: Sequence[str] | None) -> Hierarchy | Labe
     if suffix == ".obo":
         return read_obo(text, str(path))
     if is_outline(text):
-        return read_outline(text, str(path))
+        return read_outline(text, str(path), namesakes)
     lines = [line.split() for line in text.split("\n") if line.strip() and not line.startswith("# ")]
     is_pairs = not any(separator in text for separator in "\t,;>") and {len(words) for words in lines[len(lines) // 2 :]} == {2}
     is_matrix = bool(lines) and Column("", lines[-1]).is_number
     return _of_table(read_table(path, split_on_spaces=is_pairs or is_matrix), layers)
 
 
-def _of_data(data: Any, source: str, layers: Sequence[str] | None) -> Hierarchy | LabelGraph:
+def _of_data(data: Any, source: str, layers: Sequence[str] | None, namesakes: Collection[str]) -> Hierarchy | LabelGraph:
     if is_graph_document(data):
         return read_graph_document(data, source)
     if isinstance(data, Mapping) and {"directed", "nodes"} <= data.keys():
@@ -79,7 +79,7 @@ def _of_data(data: Any, source: str, layers: Sequence[str] | None) -> Hierarchy 
         # `{dog: animal}` or `{animal: dog}`: only the repeats can tell.
         columns = [Column("key", list(map(str, data))), Column("value", list(data.values()))]
         return _of_table(Table(source, columns, range(1, len(data) + 1)), layers)
-    return read_nested(data, source)
+    return read_nested(data, source, namesakes)
 
 
 def _of_table(table: Table, layers: Sequence[str] | None) -> Hierarchy:

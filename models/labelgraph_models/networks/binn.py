@@ -22,12 +22,10 @@ class DenseMessages(PaperPass):
         self.H_down, self.H_up = (nn.ParameterList(torch.zeros(n, n) for n in self.sizes) for _ in range(2))
         self.V_down = nn.ParameterList(torch.zeros(lower, upper) for upper, lower in pairwise(self.sizes))
         self.V_up = nn.ParameterList(torch.zeros(upper, lower) for upper, lower in pairwise(self.sizes))
-        # A row sums thousands of logits far from 0. Unscaled, one step of Adam throws it off.
-        self._scale = 1.0 if paper else 1 / max(self.sizes)
 
     def prepared(self) -> Pass:
         def times(matrix: Tensor) -> Product:
-            return lambda x: precise(matrix) @ x * self._scale
+            return lambda x: precise(matrix) @ x
 
         steps = {(DOWN, upper + 1): Step([upper], times(V)) for upper, V in enumerate(self.V_down)}
         steps |= {(UP, upper): Step([upper + 1], times(V)) for upper, V in enumerate(self.V_up)}

@@ -18,7 +18,8 @@ def make_optimiser(model: LabelNetwork, settings: Settings) -> torch.optim.Optim
         if name.startswith("backbone."):
             lr = settings.backbone_lr
         elif name.startswith("inference."):
-            lr = settings.edge_lr
+            # A row of BINN sums thousands of logits far from 0, and one full step of Adam would throw it off.
+            lr = (settings.edge_lr or 0) / (parameter.shape[1] if parameter.ndim > 1 and not model.paper else 1)
             decay = settings.weight_decay if name in ("inference.weight", "inference.strength") else decay
         if parameter.requires_grad:
             groups.setdefault((lr, decay), []).append(parameter)

@@ -1,0 +1,82 @@
+import pytest
+
+from labelgraph import InputError
+from labelgraph.readers.labels import read_labels
+
+NAMES = ("sea lion", "no", "01")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("txt", "sea lion\nno\n01"),
+        ("txt", "\ufeffsea lion \r\n\r\nno\r\n01\r\n\r\n"),
+        ("txt", "My labels:\n\nsea lion\rno\r01"),
+        ("txt", "  3\t01\n  1\tsea lion\n  2\tno\n"),
+        ("txt", "1. sea lion\n2. no\n3. 01\n"),
+        ("txt", "no 1\nsea lion 0\n01 2\n"),
+        ("txt", "n00000007 : sea lion\nn00000005 : no\nn00000001 : 01\n"),
+        ("csv", "Animals we saw\n\nName ;Index\n01;2.0\nno;1.0\nsea lion;0.0\n;\n"),
+        ("csv", 'sep=,\n/m/01,"sea lion"\n/m/02, no\n/m/03,01\n'),
+        ("csv", "label\nsea lion\nno\n01\n"),
+        ("tsv", "sea lion\tmammal\nno\tword\n01\tword\n"),
+        ("json", '["sea lion", "no", "01"]'),
+        ("json", '{"10": ["n0003", "01"], "0": ["n0001", "sea lion"], "2": ["n0002", "no"]}'),
+        ("json", '{"no": 1, "01": 2, "sea lion": 0}'),
+        ("json", '{"categories": [{"id": 1, "name": "sea lion"}, {"id": 5, "name": "no"}, {"id": 9, "name": "01"}]}'),
+        ("yaml", "path: data\nnames:\n  0: sea lion\n  1: no\n  2: 01\n"),
+    ],
+)
+def test_every_form_gives_the_same_names(tmp_path, suffix, text):
+    (tmp_path / f"labels.{suffix}").write_bytes(text.encode())
+    assert read_labels(tmp_path / f"labels.{suffix}").names == NAMES
+
+
+@pytest.mark.parametrize(
+    "names", [("Boeing 747", "Airbus 380"), ("room 1", "room 2", "room 3"), ("tench, Tinca tinca", "goldfish, Carassius"), ("7", "3", "3")]
+)
+def test_names_that_look_like_tables_stay_whole(tmp_path, names):
+    (tmp_path / "labels.txt").write_text("\n".join(names))
+    assert read_labels(tmp_path / "labels.txt").names == names
+
+
+def test_repeated_and_empty_names_stay_separate(tmp_path):
+    (tmp_path / "labels.csv").write_text("id,name\n0,crane\n1,\n2,crane\n")
+    assert read_labels(tmp_path / "labels.csv").names == ("crane", "", "crane")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"dog,Hund\ncat,Katze\n", "--column"),
+        ("a.csv", b"id,name\n1,dog\n1,cat\n", "line 3.*repeats"),
+        ("a.csv", b'id,name\n1,"dog\n2,cat\n', "never closed"),
+        ("a.csv", b"id,name\n", "no rows"),
+        ("a.txt", b"caf\xe9\n", "UTF-8"),
+        ("a.txt", b" \n", "empty"),
+        ("a.txt", b"1 2\n1 3\n2 4\n", "--taxonomy"),
+        ("a.json", b'["dog",]', "line 1"),
+    ],
+)
+def test_an_unclear_file_gets_its_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_labels(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("file", "count", "second"),
+    [
+        ("labels/awa2/classes.txt", 50, "grizzly+bear"),
+        ("labels/imagenet/imagenet_class_index.json", 1000, "goldfish"),
+        ("labels/imagenet/LOC_synset_mapping.txt", 1000, "goldfish, Carassius auratus"),
+        ("labels/openimages/class-descriptions-boxable.semicolon.csv", 601, "Container"),
+        ("labels/openimages/class-descriptions.csv", 19995, "Vinegret"),
+        ("labels/things/things_concepts.tsv", 1854, "abacus"),
+        ("labels/ucf101/classInd.txt", 101, "ApplyLipstick"),
+        ("features/yt8m/vocabulary.csv", 3862, "Video game"),
+    ],
+)
+def test_real_lists(real_data, file, count, second):
+    names = read_labels(real_data / file).names
+    assert (len(names), names[1]) == (count, second)
