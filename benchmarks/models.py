@@ -35,7 +35,11 @@ class DenseMaskedSINN(nn.Module):
 
     def message(self, kind, way, layer, a):
         positive, negative = (self.weights[k] * getattr(self, k) for k in (f"{kind}_{s}{way}{layer}" for s in "pn"))
-        return relu(a @ positive) - relu(a @ negative) if kind + way == "Vup" else relu(a @ positive.T) - relu(a @ negative.T)
+        return (
+            relu(a @ positive) - relu(a @ negative)
+            if kind + way == "Vup"
+            else relu(a @ positive.T) - relu(a @ negative.T)
+        )
 
     def forward(self, features):
         x, passes = self.projection(features).split(self.sizes, dim=1), []
@@ -120,9 +124,15 @@ def measure(title, contenders, limit):
 
 
 def sinn(device):
-    cases = [("YouTube-8M's shape", youtube_shaped_graph(), 1152, 1024), ("MultiTHUMOS", lg.load("multithumos"), 4096, 1024)]
+    cases = [
+        ("YouTube-8M's shape", youtube_shaped_graph(), 1152, 1024),
+        ("MultiTHUMOS", lg.load("multithumos"), 4096, 1024),
+    ]
     if DATA.is_dir():
-        awa = {"attributes": DATA / "labels/awa2/predicate-matrix-binary.txt", "attribute_names": DATA / "labels/awa2/predicates.txt"}
+        awa = {
+            "attributes": DATA / "labels/awa2/predicate-matrix-binary.txt",
+            "attribute_names": DATA / "labels/awa2/predicates.txt",
+        }
         cases.append(("AwA", lg.from_recipe("awa", **awa), 4096, 1024))
         cases.append(("SUN397", lg.from_taxonomy(DATA / "labels/sun397/sun397_hierarchy.csv"), 4096, 1024))
         # First, so that the peak memory is its own.
@@ -150,10 +160,17 @@ def tdn(device):
     graph, lengths = youtube_shaped_graph(), np.linspace(120, 300, 16).astype(int).tolist()
     bare = BareProducts(1152, len(graph.names), sum(map(segment_count, lengths)), len(lengths))
     contenders = {"bare": jobs(bare, graph, torch.randn(sum(lengths), 1152, device=device))}
-    contenders["tdn"] = jobs(create_model("tdn", graph, 1152), graph, torch.randn(16, 300, 1152, device=device), lengths=lengths)
+    contenders["tdn"] = jobs(
+        create_model("tdn", graph, 1152), graph, torch.randn(16, 300, 1152, device=device), lengths=lengths
+    )
     measure("TDN, 16 videos of 120 to 300 frames", contenders, "bare")
     affinities = [np.random.default_rng(0).random((n, n), np.float32) for n in lengths]
-    times = side_by_side({"cut": lambda: [normalised_cut(A + A.T, segment_count(len(A))) for A in affinities], "step": contenders["tdn"][0]})
+    times = side_by_side(
+        {
+            "cut": lambda: [normalised_cut(A + A.T, segment_count(len(A))) for A in affinities],
+            "step": contenders["tdn"][0],
+        }
+    )
     report("TDN, the cut's share of a step", f"{times['cut'] / times['step']:.1%}")
 
 

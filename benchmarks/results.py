@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 import labelgraph as lg
 from labelgraph.views.reports import comparison_text
 from labelgraph_models import compare
-from labelgraph_models.training.comparison import summarised, verdict
+from labelgraph_models.training.comparison import METRICS, summarised, verdict
 
 FEATURES = DATA / "features"
 
@@ -96,12 +96,17 @@ if __name__ == "__main__":
     for row in arguments.rows:
         start, comparisons = time.perf_counter(), []
         for graph, train, test, settings in ROWS[row]():
-            comparisons.append(compare(graph, train, test, seeds=arguments.seeds, contenders=arguments.only.split(","), **settings))
+            comparisons.append(
+                compare(graph, train, test, seeds=arguments.seeds, contenders=arguments.only.split(","), **settings)
+            )
         whole = comparisons[0]
         if len(comparisons) > 1:  # each seed's figure is its mean over the splits
             for name, result in whole["results"].items():
-                for metric in result.keys() - {"per_label"}:
+                for metric in result.keys() & set(METRICS):
                     values = np.mean([part["results"][name][metric]["values"] for part in comparisons], axis=0)
                     result[metric] = summarised(values)
+            whole["results"]["graph"]["used_edges"] = [
+                u for part in comparisons for u in part["results"]["graph"]["used_edges"]
+            ]
             whole["verdict"] = verdict(whole["results"], arguments.seeds)
         print(f"\n{row} ({time.perf_counter() - start:.0f} s)\n{comparison_text(whole)}", flush=True)

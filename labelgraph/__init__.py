@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from labelgraph import metrics as metrics
     from labelgraph.construction.attributes import add_attributes as add_attributes
-    from labelgraph.construction.from_names import build as build
-    from labelgraph.construction.senses import choose_senses as choose_senses
-    from labelgraph.views.drawing import draw as draw
-    from labelgraph.exporting import export as export
-    from labelgraph.construction.recipe import from_recipe as from_recipe
-    from labelgraph.construction.taxonomy import from_taxonomy as from_taxonomy
     from labelgraph.construction.cooccurrence import learn_edges as learn_edges
-    from labelgraph.wordnet.relatedness import relatedness as relatedness
-    from labelgraph.wordnet.relatedness import synset_names as synset_names
+    from labelgraph.construction.from_names import build as build
+    from labelgraph.construction.recipe import from_recipe as from_recipe
+    from labelgraph.construction.senses import choose_senses as choose_senses
+    from labelgraph.construction.taxonomy import from_taxonomy as from_taxonomy
     from labelgraph.convert import from_networkx as from_networkx
     from labelgraph.convert import to_networkx as to_networkx
     from labelgraph.edges import Edges as Edges
     from labelgraph.edges import Reason as Reason
     from labelgraph.errors import InputError as InputError
     from labelgraph.errors import LabelGraphError as LabelGraphError
+    from labelgraph.exporting import export as export
     from labelgraph.graph import LabelGraph as LabelGraph
     from labelgraph.npz import load as load
     from labelgraph.npz import save as save
     from labelgraph.sense import Sense as Sense
+    from labelgraph.views.drawing import draw as draw
+    from labelgraph.wordnet.relatedness import relatedness as relatedness
+    from labelgraph.wordnet.relatedness import synset_names as synset_names
 
 _HOMES = {
     "Edges": "edges",

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from labelgraph.edges import IS_A, Edges, Reason
+from labelgraph.edges import Edges, Reason
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph.sense import Sense
-from labelgraph.structure import mask, reachable
+from labelgraph.structure import implied_membership, mask
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -61,21 +61,18 @@ def from_networkx(digraph: "nx.Graph") -> LabelGraph:
     nodes = [digraph.nodes[key] for key in number]
     edges = _edges(digraph, number)
     last_layer = len(nodes) - len(list(layers.values())[-1])
-    is_a = edges[(edges.sign > 0) & np.isin(edges.reason, IS_A)]
-    is_a = is_a[[str(nodes[edge.source]["layer"]) != str(nodes[edge.target]["layer"]) for edge in is_a]]
-    ancestors = reachable(mask(is_a.target, is_a.source, (len(nodes), len(nodes))))
 
     indexed = sorted((data["label_index"], node) for node, data in enumerate(nodes) if "label_index" in data)
     label_nodes = [node for _, node in indexed]
-    stated = {
-        number[key] for data in nodes for key in json.loads(data.get("member_of", "[]")) if key in number
-    }
+    stated = {number[key] for data in nodes for key in json.loads(data.get("member_of", "[]")) if key in number}
     known = stated.union(label_nodes)
     label_nodes += [node for node in range(last_layer, len(nodes)) if node not in known]
     # A concept that no label lists, such as one just added, takes the labels below it.
+    layer_of = np.repeat(np.arange(len(layers)), [len(keys) for keys in layers.values()])
+    by_edges = implied_membership(layer_of, edges, np.array(label_nodes)).tolil().rows
     rows, implied = [], []
     for row, node in enumerate(label_nodes):
-        above = ancestors.indices[ancestors.indptr[node] : ancestors.indptr[node + 1]].tolist()
+        above = by_edges[row]
         if "member_of" in nodes[node]:
             listed = [number[key] for key in json.loads(nodes[node]["member_of"]) if key in number]
             above = listed + [other for other in above if other not in known]
@@ -89,9 +86,7 @@ def from_networkx(digraph: "nx.Graph") -> LabelGraph:
         ids=[str(data["source_id"]) if "source_id" in data else None for data in nodes],
         membership=mask(rows, implied, (len(label_nodes), len(nodes))),
         exclusive=[[number[key] for key in group if key in number] for group in whole.get("exclusive", [])],
-        senses={
-            n: Sense.from_json(json.loads(data["sense"])) for n, data in enumerate(nodes) if "sense" in data
-        },
+        senses={n: Sense.from_json(json.loads(data["sense"])) for n, data in enumerate(nodes) if "sense" in data},
         ordered=whole.get("ordered", True),
         provenance=whole.get("provenance"),
     )

@@ -15,7 +15,7 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def export(graph: LabelGraph, path: PathLike) -> None:
-    """Write the format that the suffix names. GraphML, JSON and YAML hold everything, and `from_taxonomy` reads them."""
+    """Write the format that the suffix names. `from_taxonomy` reads GraphML, JSON and YAML back whole."""
     suffix = Path(path).suffix.lower()
     if suffix not in _WRITERS:
         raise InputError(f"{path}: the suffix names the format. Use one of: {', '.join(_WRITERS)}.")
@@ -51,7 +51,12 @@ def _csv(graph: LabelGraph, path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(["source", "target", "sign", "score", "reason", "source_layer", "target_layer"])
         for source, target, sign, score, reason in graph.edges:
-            names = graph.keys[source], graph.keys[target], layers[graph.layer_of[source]], layers[graph.layer_of[target]]
+            names = (
+                graph.keys[source],
+                graph.keys[target],
+                layers[graph.layer_of[source]],
+                layers[graph.layer_of[target]],
+            )
             cells = list(map(spreadsheet_text, names))
             writer.writerow([*cells[:2], sign, score, reason, *cells[2:]])
 
@@ -62,7 +67,9 @@ def _yaml(graph: LabelGraph, path: Path) -> None:
     from labelgraph.readers.graph_yaml import graph_document
 
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    text = yaml.dump(graph_document(graph), None, dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
+    text = yaml.dump(
+        graph_document(graph), None, dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110
+    )
     path.write_text(text, "utf-8")
 
 

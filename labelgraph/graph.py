@@ -68,9 +68,7 @@ class LabelGraph:
         self.offsets = structure.read_only(np.cumsum([0, *sizes]))
         self.layer_of = structure.read_only(np.repeat(np.arange(len(sizes)), sizes))
         self.ids = tuple(ids) if ids is not None else (None,) * len(self.names)
-        self.label_nodes = structure.read_only(
-            np.arange(*self.offsets[-2:]) if label_nodes is None else label_nodes
-        )
+        self.label_nodes = structure.read_only(np.arange(*self.offsets[-2:]) if label_nodes is None else label_nodes)
         edges = Edges() if edges is None else edges
         self.edges = edges[np.argsort(edges.pair_codes)]
         self.exclusive = tuple(sorted({tuple(sorted(map(int, group))) for group in exclusive}))
@@ -208,9 +206,7 @@ class LabelGraph:
         rows, nodes = self.membership.nonzero()
         kept = close_labels | ~self.is_label[nodes]
         own = np.arange(len(self.label_nodes))
-        return structure.mask(
-            np.r_[rows[kept], own], np.r_[nodes[kept], self.label_nodes], self.membership.shape
-        )
+        return structure.mask(np.r_[rows[kept], own], np.r_[nodes[kept], self.label_nodes], self.membership.shape)
 
     def isolated_labels(self) -> NDArray[np.int64]:
         """The nodes of the labels that have no edge."""
@@ -234,9 +230,7 @@ class LabelGraph:
             twice = [self.labels[row] for row, count in Counter(rows).items() if count > 1]
             fault = f"Repeated: {some(twice)}" if twice else f"Missing: {some(missing)}"
             raise InputError(f"A new order must name each of the {len(self.labels)} labels once. {fault}.")
-        graph = self.replace(
-            label_nodes=self.label_nodes[rows], membership=self.membership[rows], ordered=True
-        )
+        graph = self.replace(label_nodes=self.label_nodes[rows], membership=self.membership[rows], ordered=True)
         # Labels swap places within their layers, so that the masks follow the new order too.
         moved = graph.label_nodes[np.argsort(graph.layer_of[graph.label_nodes], kind="stable")]
         new_number = np.arange(len(self.names))

@@ -45,7 +45,7 @@ def find_all(wanted: Sequence[str], *tiers: Sequence[str | None]) -> np.ndarray:
             for place, text in reversed(list(enumerate(tier))):
                 if text is not None and place not in taken:
                     places[spelling(text)].append(place)
-            for row in pending:
+            for row in pending.tolist():
                 if left := places.get(spelling(wanted[row])):
                     found[row] = left.pop()
     return found
@@ -67,7 +67,9 @@ def _by_name(targets: Targets, graph: LabelGraph, source: str) -> np.ndarray:
     # One label may be spelled several ways in free text, but a lone name can't choose between namesakes.
     columns = find_all(names, graph.label_ids, keys, graph.labels if targets.has_all_columns else ())
     spelled = {folded(names[n]): column for n, column in enumerate(columns) if column >= 0}
-    columns = np.array([c if c >= 0 else spelled.get(folded(name), -1) for name, c in zip(names, columns, strict=True)], int)
+    columns = np.array(
+        [c if c >= 0 else spelled.get(folded(name), -1) for name, c in zip(names, columns, strict=True)], int
+    )
     if targets.ids is not None:
         columns = np.where(columns < 0, find_all(targets.ids, graph.label_ids), columns)
     if (columns >= 0).all():

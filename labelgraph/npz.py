@@ -99,9 +99,7 @@ def _refusal(arrays: Any) -> str | None:
         return f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB."
     version = json.loads(arrays[_METADATA].item())["format_version"]
     if version > FORMAT_VERSION:
-        return (
-            f"has format version {version}, newer than this release's {FORMAT_VERSION}. Upgrade labelgraph."
-        )
+        return f"has format version {version}, newer than this release's {FORMAT_VERSION}. Upgrade labelgraph."
     return None
 
 
@@ -146,9 +144,7 @@ def _csr_arrays(prefix: str, matrix: csr_array) -> dict[str, NDArray[Any]]:
 
 
 def _csr(arrays: Mapping[str, NDArray[Any]], prefix: str) -> csr_array:
-    data, indices, indptr, shape = (
-        arrays[f"{prefix}/{part}"] for part in ("data", "indices", "indptr", "shape")
-    )
+    data, indices, indptr, shape = (arrays[f"{prefix}/{part}"] for part in ("data", "indices", "indptr", "shape"))
     matrix = csr_array((data, indices, indptr), shape=tuple(shape))
     matrix.check_format(full_check=True)
     return matrix

@@ -27,4 +27,5 @@ class Sense:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Sense":
         frozen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        return cls(**frozen | {"confidence": float(fields.get("confidence", 0))})
+        frozen["confidence"] = float(frozen.get("confidence", 0))
+        return cls(**frozen)

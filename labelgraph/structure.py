@@ -89,8 +89,7 @@ def check_edges(graph: "LabelGraph") -> None:
     edges = graph.edges
     faults = {
         "links a node to itself": edges.source == edges.target,
-        "is given twice; a pair has one edge, positive or negative": np.diff(edges.pair_codes, prepend=-1)
-        == 0,
+        "is given twice; a pair has one edge, positive or negative": np.diff(edges.pair_codes, prepend=-1) == 0,
         "has a score that is not finite": ~np.isfinite(edges.score),
         "has an unknown reason": edges.reason >= len(Reason),
     }
@@ -165,7 +164,15 @@ def corresponding_nodes(old: "LabelGraph", new: "LabelGraph") -> NDArray[np.int6
     """The node of `new` that each node of `old` is, or -1: by name, with id and layer to tell namesakes apart."""
     number = np.full(len(old.names), -1)
     facts = [
-        list(zip(graph.names, graph.is_label.tolist(), graph.ids, np.array(list(graph.layers))[graph.layer_of], strict=True))
+        list(
+            zip(
+                graph.names,
+                graph.is_label.tolist(),
+                graph.ids,
+                np.array(list(graph.layers))[graph.layer_of],
+                strict=True,
+            )
+        )
         for graph in (old, new)
     ]
     for detail in (4, 3, 2, 1):

@@ -62,8 +62,7 @@ def random_graph():
         source, target = np.nonzero(np.triu(rng.random((starts[-1],) * 2) < density, 1))
         signs, scores = rng.choice([1, -1], len(source)), rng.random(len(source))
         edges = Edges.join(
-            Edges(parents, children, reason=Reason.TAXONOMY),
-            Edges(source, target, signs, scores, Reason.RELATEDNESS),
+            Edges(parents, children, reason=Reason.TAXONOMY), Edges(source, target, signs, scores, Reason.RELATEDNESS)
         )
         layers = {f"level{n + 1}": [f"node {n}.{i}" for i in range(size)] for n, size in enumerate(sizes)}
         return LabelGraph(layers, edges)

@@ -33,9 +33,7 @@ def test_membership_follows_is_a_edges_only(pets):
 
 
 def test_a_label_turns_on_its_parent_label_only_when_closed():
-    graph = LabelGraph(
-        {"a": ["music"], "b": ["jazz"]}, Edges(0, 1, reason=Reason.TAXONOMY), label_nodes=[1, 0]
-    )
+    graph = LabelGraph({"a": ["music"], "b": ["jazz"]}, Edges(0, 1, reason=Reason.TAXONOMY), label_nodes=[1, 0])
     assert graph.labels == ("jazz", "music")
     assert graph.turns_on().toarray().tolist() == [[False, True], [True, False]]
     assert graph.turns_on(close_labels=True).toarray().tolist() == [[True, True], [True, False]]

@@ -22,11 +22,17 @@ def case(seed, levels=None, shape=(40, 7)):
 def test_average_precision_matches_sklearn_with_and_without_ties(seed, levels):
     y, s = case(seed, levels)
     rows, columns = y.any(axis=1), y.any(axis=0)
-    assert metrics.mean_average_precision(csr_array(y), s) == pytest.approx(sk.average_precision_score(y[:, columns], s[:, columns]))
-    assert metrics.mean_average_precision(y, s, "sample") == pytest.approx(sk.average_precision_score(y[rows], s[rows], average="samples"))
+    assert metrics.mean_average_precision(csr_array(y), s) == pytest.approx(
+        sk.average_precision_score(y[:, columns], s[:, columns])
+    )
+    assert metrics.mean_average_precision(y, s, "sample") == pytest.approx(
+        sk.average_precision_score(y[rows], s[rows], average="samples")
+    )
     assert metrics.micro_average_precision(y, s) == pytest.approx(sk.average_precision_score(y, s, average="micro"))
     assert metrics.iou(y, s) == pytest.approx(sk.jaccard_score(y, s >= 0.5, average="samples", zero_division=1))
-    assert metrics.bucketed_mean_average_precision(y, s) == pytest.approx(metrics.mean_average_precision(y, s), abs=5e-3)
+    assert metrics.bucketed_mean_average_precision(y, s) == pytest.approx(
+        metrics.mean_average_precision(y, s), abs=5e-3
+    )
 
 
 def test_top_k_and_accuracy_match_sklearn():
@@ -40,10 +46,14 @@ def test_top_k_and_accuracy_match_sklearn():
     assert metrics.accuracy([0, 0, 1], [[1, 0], [1, 0], [1, 0]], videos=["a", "b", "b"]) == 0.75
 
 
-@pytest.mark.parametrize("metric", [metrics.perr, lambda y, s: metrics.hit_at_k(y, s, 2), lambda y, s: metrics.recall_at_k(y, s, 2)])
+@pytest.mark.parametrize(
+    "metric", [metrics.perr, lambda y, s: metrics.hit_at_k(y, s, 2), lambda y, s: metrics.recall_at_k(y, s, 2)]
+)
 def test_a_tie_scores_the_mean_over_its_orders(metric):
     y, s = case(3, levels=2, shape=(12, 4))
-    assert metric(y, s) == pytest.approx(np.mean([metric(y, s + 0.01 * np.array(order)) for order in permutations(range(4))]))
+    assert metric(y, s) == pytest.approx(
+        np.mean([metric(y, s + 0.01 * np.array(order)) for order in permutations(range(4))])
+    )
 
 
 def test_googles_values(real_data):
@@ -53,7 +63,9 @@ def test_googles_values(real_data):
         assert metrics.global_average_precision(y, s, k) == pytest.approx(expected[f"gap_top{k}_noties"])
     assert metrics.hit_at_k(y, s) == pytest.approx(expected["hit_at_one_noties"])
     assert metrics.perr(y, s) * y.any(axis=1).mean() == pytest.approx(expected["perr_noties"])  # they count empty rows
-    np.testing.assert_allclose(metrics.average_precisions(y, s)[expected["ap_class_index"]], expected["aps_top50_noties"])
+    np.testing.assert_allclose(
+        metrics.average_precisions(y, s)[expected["ap_class_index"]], expected["aps_top50_noties"]
+    )
 
 
 def test_unknown_targets_and_labels_without_positives_are_left_out():
@@ -77,8 +89,14 @@ def test_a_tally_of_batches_equals_the_whole(monkeypatch, exact_cells):
     result = counted.result()
     assert result["bucketed"] == (exact_cells == 100)
     expected = {"map": metrics.mean_average_precision, "gap": metrics.global_average_precision, "perr": metrics.perr}
-    expected |= {"micro_ap": metrics.micro_average_precision, "iou": metrics.iou, "precision_at_3": metrics.precision_at_k}
-    assert {name: result[name] for name in expected} == pytest.approx({name: metric(y, s) for name, metric in expected.items()})
+    expected |= {
+        "micro_ap": metrics.micro_average_precision,
+        "iou": metrics.iou,
+        "precision_at_3": metrics.precision_at_k,
+    }
+    assert {name: result[name] for name in expected} == pytest.approx(
+        {name: metric(y, s) for name, metric in expected.items()}
+    )
 
 
 @pytest.mark.parametrize(("scores", "message"), [([[0.1, np.nan]], "NaN"), ([[0.1]], r"\(1, 2\).*\(1, 1\)")])

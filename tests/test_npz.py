@@ -65,11 +65,7 @@ def test_damage_is_reported_or_harmless(pets, tmp_path):
 def test_foreign_newer_and_missing_files_are_told_apart(tmp_path):
     np.savez(tmp_path / "data.npz", features=np.zeros(3))
     np.savez(tmp_path / "new.npz", labelgraph=json.dumps({"format_version": 99}))
-    for name, message in [
-        ("data", "holds features"),
-        ("new", "version 99.*Upgrade"),
-        ("no", "no such graph"),
-    ]:
+    for name, message in [("data", "holds features"), ("new", "version 99.*Upgrade"), ("no", "no such graph")]:
         with pytest.raises(lg.InputError, match=message):
             lg.load(tmp_path / f"{name}.npz")
 

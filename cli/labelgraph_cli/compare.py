@@ -14,8 +14,16 @@ from labelgraph_cli.options import FILE, as_json, print_json, training_options, 
 @click.option("--only", metavar="NAMES", help="Some of: frequency,flat,binn,empty,shuffled,graph.")
 @click.option("--plot", type=FILE, help="Draw each label's gain over flat, to this .svg or .png file.")
 @as_json
-def command(graph: str, data: tuple[Path, ...], assignments: tuple[str, ...], only: str | None, plot: Path | None, as_json: bool, **options: Any) -> None:
-    """Measure whether the graph helps: a flat model, BINN, and SINN on an empty, a shuffled and the real graph.
+def command(
+    graph: str,
+    data: tuple[Path, ...],
+    assignments: tuple[str, ...],
+    only: str | None,
+    plot: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Measure whether the graph helps: a flat model, BINN, and SINN on an empty, a shuffled and your graph.
 
     \b
     Example:
@@ -23,7 +31,7 @@ def command(graph: str, data: tuple[Path, ...], assignments: tuple[str, ...], on
     """
     from labelgraph_models import compare
 
-    chosen = {"contenders": [*only.split(","), *(["flat", "graph"] if plot else [])]} if only else {}
+    chosen: dict[str, Any] = {"contenders": [*only.split(","), *(["flat", "graph"] if plot else [])]} if only else {}
     comparison = compare(graph, data, **chosen, **training_settings(assignments, options))
     if as_json:
         print_json(comparison)
@@ -32,4 +40,5 @@ def command(graph: str, data: tuple[Path, ...], assignments: tuple[str, ...], on
     if plot:
         from labelgraph.views.run_figures import per_label_gain
 
-        per_label_gain(*(comparison["results"][name]["per_label"] for name in ("graph", "flat")), plot)
+        results = comparison["results"]
+        per_label_gain(results["graph"]["per_label"], results["flat"]["per_label"], plot)

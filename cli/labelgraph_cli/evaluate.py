@@ -29,7 +29,9 @@ def command(run: Path, data: tuple[Path, ...], per_label: Path | None, as_json: 
     table = per_label and output_path(per_label, inputs=[*data, *options.values()])
     result = evaluate(load_model(run, device=None), data, **options)
     if table:
-        write_table(table, [["label", "ap", "positives"], *([key, *row.values()] for key, row in result["per_label"].items())])
+        write_table(
+            table, [["label", "ap", "positives"], *([key, *row.values()] for key, row in result["per_label"].items())]
+        )
     if as_json:
         print_json(result)
     else:

@@ -69,7 +69,9 @@ training_options = together(
     click.option("--graph", required=True, help="A graph file, or a shipped graph's name."),
     click.option("--data", type=FILE, multiple=True, required=True, help="Training data. Repeat it for more."),
     click.option("--val", type=FILE, help="Validation data. [default: a part of the training data]"),
-    click.option("--model", help="logistic, binn, sinn, lstm, bilstm, silstm, tdn or tdn-sinn. [default: sinn or silstm]"),
+    click.option(
+        "--model", help="logistic, binn, sinn, lstm, bilstm, silstm, tdn or tdn-sinn. [default: sinn or silstm]"
+    ),
     click.option("--paper", is_flag=True, default=None, help="The papers' equations exactly."),
     click.option("--config", help="A YAML file of settings, or a preset such as paper-youtube8m."),
     click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in trunk=512,512."),

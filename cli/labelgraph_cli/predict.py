@@ -13,10 +13,22 @@ from labelgraph_cli.options import FILE, output_path
 @click.option("--observed", type=FILE, help="Known labels: a table or .npz with a row for each sample.")
 @click.option("--top", type=click.IntRange(1), help="Only this many labels a sample. [default: all in a file, else 5]")
 @click.option("--segments", is_flag=True, help="Timed detections or, from TDN, scenes.")
-@click.option("--fps", type=click.FloatRange(0, min_open=True), default=1.0, help="Frames a second. [default: times in frames]")
-@click.option("--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="The least score in a segment.")
+@click.option(
+    "--fps", type=click.FloatRange(0, min_open=True), default=1.0, help="Frames a second. [default: times in frames]"
+)
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="The least score in a segment."
+)
 @click.option("-o", "--output", type=FILE, help="An .npz, .csv or .tsv file. [default: standard output]")
-def command(run: Path, data: tuple[Path, ...], observed: Path | None, top: int | None, segments: bool, output: Path | None, **timing: Any) -> None:
+def command(
+    run: Path,
+    data: tuple[Path, ...],
+    observed: Path | None,
+    top: int | None,
+    segments: bool,
+    output: Path | None,
+    **timing: Any,
+) -> None:
     """Write a trained model's scores, top labels or segments.
 
     \b
@@ -37,7 +49,11 @@ def command(run: Path, data: tuple[Path, ...], observed: Path | None, top: int |
     samples = open_samples(data, model.graph, backbone=backbone_of(model), labelled=False)
     known = read_observations(observed, model.graph, samples.names) if observed else None
     inputs = scored(model, samples, observed=known), model.graph, samples
-    rows = results.segment_rows(*inputs, **timing) if segments else results.score_rows(*inputs, top or (None if output else 5))
+    rows = (
+        results.segment_rows(*inputs, **timing)
+        if segments
+        else results.score_rows(*inputs, top or (None if output else 5))
+    )
     if output is None:
         results.write_rows(sys.stdout, rows)
     elif suffix == ".npz":

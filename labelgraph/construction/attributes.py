@@ -29,12 +29,14 @@ def add_attributes(graph: LabelGraph, matrix: Any, names: Labels | None = None) 
         raise InputError(f"{source} has no header. Pass the attributes' names with --attribute-names.")
     rows = np.array(graph.label_columns(row_names)) if row_names else np.arange(len(graph.labels))
     if values.shape != (len(rows), len(attributes)):
-        raise InputError(f"{source} is {values.shape}, but there are {len(rows)} labels and {len(attributes)} attributes.")
+        raise InputError(
+            f"{source} is {values.shape}, but there are {len(rows)} labels and {len(attributes)} attributes."
+        )
     if not (row_names or graph.ordered):
         raise InputError(f"{source} has no row names, and the taxonomy gives its labels no order. Pass --labels.")
     known = ~np.isnan(values)
     present = values > (0 if np.isin(values[known], (-1, 0, 1)).all() else values[known].mean())
-    used = present.any(axis=0)
+    used = np.asarray(present.any(axis=0))
     if not used.any():
         raise InputError(f"{source} gives no label any attribute.")
     if not used.all():

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from labelgraph.construction.candidates import ANIMAL_FILE, THING_FILES
 from labelgraph.construction.scoring import Meaning, Scorer
 from labelgraph.edges import best_of_each
 from labelgraph.progress import track
 from labelgraph.structure import mask
 from labelgraph.wordnet.bags import gloss_bags
 from labelgraph.wordnet.database import WordNet
-from labelgraph.wordnet.measure import blocks, unit
 from labelgraph.wordnet.gloss import gloss_vectors
-from labelgraph.construction.candidates import ANIMAL_FILE, THING_FILES
+from labelgraph.wordnet.measure import blocks, unit
 
 MOST_CONCEPTS_A_NODE = 4
 LARGEST_SHARE = 0.3
@@ -57,9 +57,7 @@ def usual_concept_count(nodes: int) -> int:
     return max(1, min(nodes // 2, max(round(3.2 * math.sqrt(nodes)), nodes // 20)))
 
 
-def group(
-    nodes: Sequence[Meaning], scorer: Scorer, threshold: float, most: int, kept: Sequence[int] = ()
-) -> Links:
+def group(nodes: Sequence[Meaning], scorer: Scorer, threshold: float, most: int, kept: Sequence[int] = ()) -> Links:
     """Link nodes to the `kept` synsets and, where those cover none, to at most `most` new ones."""
     links = _candidates(nodes, scorer, threshold)
     to_kept = links.where(np.isin(links.synset, kept))
@@ -72,7 +70,9 @@ def group(
     reached = mask(links.node, links.synset, (len(nodes), len(scorer.wordnet)))
     members = (reached + is_a(nodes, scorer.wordnet)).sum(axis=0)[links.synset]
     links = links.where((reached.sum(axis=0)[links.synset] >= np.maximum(2, members / 2)) & (members <= largest))
-    links = links.where(np.isin(links.synset, _cover(links, _worth(links, nodes, scorer.wordnet, most), len(nodes), most))).joined(to_kept)
+    links = links.where(
+        np.isin(links.synset, _cover(links, _worth(links, nodes, scorer.wordnet, most), len(nodes), most))
+    ).joined(to_kept)
     links = links.where(best_of_each(links.node, links.score, MOST_CONCEPTS_A_NODE))
     links = links.where(np.isin(links.synset, kept) | (np.bincount(links.synset, minlength=1)[links.synset] >= 2))
     return _with_strays(links, nodes, np.union1d(links.synset, kept).astype(int), scorer, threshold, largest)
@@ -176,8 +176,8 @@ def _own_synsets(nodes: Sequence[Meaning], wordnet: WordNet) -> csr_array:
 
 def _cover(links: Links, values: NDArray[np.int64], node_count: int, most: int) -> list[int]:
     """Greedy facility location: add the synset that most raises the sum of each node's best score."""
-    synsets, column = np.unique(links.synset, return_inverse=True)
-    worth = csr_array((values, (column, links.node)), shape=(len(synsets), node_count))
+    synsets, places = np.unique(links.synset, return_inverse=True)
+    worth = csr_array((values, (places, links.node)), shape=(len(synsets), node_count))
     best = np.zeros(node_count, np.int64)
     groups_of: list[list[set[int]]] = [[] for _ in range(node_count)]
     queue = sorted((-int(total), column) for column, total in enumerate(worth.sum(axis=1)))

@@ -57,7 +57,7 @@ def learn_edges(
         annotations: Samples × `graph.labels`, dense or sparse; class numbers; each sample's labels; or the path of
             annotations or a data file; or a list of paths. Where a file marks splits, only training rows count.
         per_node: Each node keeps this many of its strongest pairs of either sign.
-        false_discovery_rate: The expected share of edges that are chance. Default: 0.02; for videos, which are few, 0.05.
+        false_discovery_rate: The expected share of edges that are chance. Default: 0.02, or 0.05 for videos.
         close_labels: A label turns on the labels above it too.
         split: The split to learn from, if not the usual one.
     """
@@ -84,7 +84,9 @@ def _is_file(source: Any) -> bool:
     return isinstance(source, os.PathLike) or (isinstance(source, str) and Path(source).exists())
 
 
-def _training_rows(graph: LabelGraph, source: Any, split: str | None) -> tuple[csr_array, np.ndarray, bool, dict[str, Any]]:
+def _training_rows(
+    graph: LabelGraph, source: Any, split: str | None
+) -> tuple[csr_array, np.ndarray, bool, dict[str, Any]]:
     """Targets, the rows in each video (1 for a sample), whether to close labels, and the record of them."""
     data = read_labelled(source, known_labels(graph), len(graph.labels), split)
     data = data.framed(_FRAMES_A_SECOND, split=split) if isinstance(data, Intervals) else data
@@ -98,7 +100,9 @@ def _training_rows(graph: LabelGraph, source: Any, split: str | None) -> tuple[c
     return targets, sizes[rows], data.is_hierarchical, record
 
 
-def _significant(graph: LabelGraph, present: csr_array, lengths: np.ndarray, per_node: int, rate: float | None) -> Edges:
+def _significant(
+    graph: LabelGraph, present: csr_array, lengths: np.ndarray, per_node: int, rate: float | None
+) -> Edges:
     total, counts = present.shape[0], present.sum(axis=0, dtype=np.float64)
     has_videos = (lengths > 1).any()
     rate = rate or (0.05 if has_videos else 0.02)
@@ -112,10 +116,12 @@ def _significant(graph: LabelGraph, present: csr_array, lengths: np.ndarray, per
     else:
         p_values = _video_evidence(present, lengths, pairs, sign)
     # Benjamini-Hochberg, over all pairs of nodes with support, in either direction.
-    supported = np.count_nonzero(counts >= LEAST_SUPPORT)
+    supported = int(np.count_nonzero(counts >= LEAST_SUPPORT))
     ordered = np.sort(p_values)
     passes = ordered <= rate * np.arange(1, len(ordered) + 1) / max(supported * (supported - 1), 1)
-    edges = Edges(pairs.first, pairs.second, sign, abs(_phi(pairs.together, a, b, total)).round(4), Reason.CO_OCCURRENCE)
+    edges = Edges(
+        pairs.first, pairs.second, sign, abs(_phi(pairs.together, a, b, total)).round(4), Reason.CO_OCCURRENCE
+    )
     edges = edges[p_values <= ordered[passes].max(initial=-1)]
     ends = np.r_[edges.source, edges.target] * np.tile(edges.sign, 2) - np.tile(edges.sign < 0, 2)
     kept = np.isin(np.arange(len(edges)), best_of_each(ends, np.tile(edges.score, 2), per_node) % max(len(edges), 1))
@@ -140,13 +146,18 @@ def _candidates(graph: LabelGraph, present: csr_array, counts: np.ndarray, negat
         row, column = np.nonzero(together >= LEAST_SUPPORT)
         # Only nodes common enough to meet by chance can be shown to avoid each other.
         partners = np.searchsorted(-counts[common_first], -LEAST_SUPPORT * total / counts[block].clip(1e-9), "right")
-        rare_row, rare_column = np.repeat(np.arange(len(partners)), partners), common_first[ranges(0 * partners, partners)]
+        rare_row, rare_column = (
+            np.repeat(np.arange(len(partners)), partners),
+            common_first[ranges(0 * partners, partners)],
+        )
         seldom = together[rare_row, rare_column] < LEAST_SUPPORT
         row, column = np.r_[row, rare_row[seldom]], np.r_[column, rare_column[seldom]]
-        both, a, b, row = together[row, column].astype(float), counts[row + start], counts[column], row + start
+        both, a, b, row = (together[row, column].astype(float), counts[row + start], counts[column], row + start)
         agree, disagree = both * (total - a - b + both), (a - both) * (b - both)
         strong = (agree > POSITIVE_ODDS * disagree) | (agree < negative_odds * disagree)
-        strong &= (graph.is_label[row] & graph.is_label[column]) | (abs(graph.layer_of[row] - graph.layer_of[column]) <= 1)
+        strong &= (graph.is_label[row] & graph.is_label[column]) | (
+            abs(graph.layer_of[row] - graph.layer_of[column]) <= 1
+        )
         row, column, both = row[strong], column[strong], both[strong]
         if len(row):
             phi = _phi(both, a[strong], b[strong], total)
@@ -166,7 +177,9 @@ def _phi(both: np.ndarray, a: np.ndarray, b: np.ndarray, total: int) -> np.ndarr
 def _tail(both: np.ndarray, a: np.ndarray, b: np.ndarray, total: int, sign: np.ndarray) -> np.ndarray:
     """The chance of meeting at least, or at most, so often. The binomial tail bounds Fisher's from above."""
     both, draws, share = both.astype(np.int64), np.minimum(a, b).astype(np.int64), np.maximum(a, b) / total
-    return np.where(sign > 0, np.where(both >= LEAST_SUPPORT, bdtrc(both - 1, draws, share), 1), bdtr(both, draws, share))
+    return np.where(
+        sign > 0, np.where(both >= LEAST_SUPPORT, bdtrc(both - 1, draws, share), 1), bdtr(both, draws, share)
+    )
 
 
 def _video_evidence(frames: csr_array, lengths: np.ndarray, pairs: _Pairs, sign: np.ndarray) -> np.ndarray:
@@ -176,7 +189,9 @@ def _video_evidence(frames: csr_array, lengths: np.ndarray, pairs: _Pairs, sign:
     if not len(sign):
         return np.zeros(0)
     total = frames.shape[0]
-    video = mask(np.repeat(np.arange(len(lengths)), lengths), np.arange(total), (len(lengths), total)).astype(np.float32)
+    video = mask(np.repeat(np.arange(len(lengths)), lengths), np.arange(total), (len(lengths), total)).astype(
+        np.float32
+    )
     later = np.setdiff1d(np.arange(total), np.cumsum(lengths) - lengths)
     onsets = csr_array(frames > mask(later, later - 1, (total, total)) @ frames).astype(np.float32)
     durations = video @ frames

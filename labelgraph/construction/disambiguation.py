@@ -14,7 +14,24 @@ from labelgraph.wordnet.measure import blocks, unit
 
 Column = NDArray[np.floating]
 
-FITTED_WEIGHTS = {"field": -0.38, "parts": 0.28, "animal": 0.28, "artifact": 0.24, "length": 0.42, "usage": 1.19, "rank": 0.16, "count": 1.01, "inflected": -3.24, "proper": -0.65, "thing": 0.47, "person": -1.29, "generality": 0.24, "kin": 1.06, "topic": 1.76, "neighbours": 0.42}
+FITTED_WEIGHTS = {
+    "field": -0.38,
+    "parts": 0.28,
+    "animal": 0.28,
+    "artifact": 0.24,
+    "length": 0.42,
+    "usage": 1.19,
+    "rank": 0.16,
+    "count": 1.01,
+    "inflected": -3.24,
+    "proper": -0.65,
+    "thing": 0.47,
+    "person": -1.29,
+    "generality": 0.24,
+    "kin": 1.06,
+    "topic": 1.76,
+    "neighbours": 0.42,
+}
 """Fitted on the THINGS names by benchmarks/fit_senses.py."""
 SET_WEIGHTS = {"bodily": 1.5, "agent": 1.0, "context": 12.0, "mentioned": 2.0, "count_in_phrase": -0.25}
 """THINGS has no verbs and no phrases, so these are set by judgement."""
@@ -47,19 +64,19 @@ class Disambiguation:
     def beliefs(self, weights: Mapping[str, float] = FITTED_WEIGHTS, softened: bool = False) -> Column:
         """The probability of each candidate within its slot."""
         weights = {**SET_WEIGHTS, **weights}
-        beliefs = self._softmax(sum(weights[name] * column for name, column in self._own.items()))
+
+        def believed(evidence: Mapping[str, Column]) -> Column:
+            return self._softmax(np.sum([weights[name] * column for name, column in evidence.items()], axis=0))
+
+        beliefs = believed(self._own)
         for _ in range(ROUNDS):
-            beliefs = self._softmax(sum(weights[name] * column for name, column in self.evidence(beliefs).items()))
+            beliefs = believed(self.evidence(beliefs))
         return self._softmax(np.log(beliefs + 1e-30) / _TEMPERATURE) if softened else beliefs
 
     def evidence(self, beliefs: Column) -> dict[str, Column]:
         """Every feature of every candidate. No label is evidence for itself."""
         by_label = csr_array((beliefs.astype(np.float32), (self._label, np.arange(len(beliefs)))))
-        return (
-            self._own
-            | {"kin": self._kin_evidence(by_label)}
-            | self._gloss_evidence(by_label, beliefs)
-        )
+        return self._own | {"kin": self._kin_evidence(by_label)} | self._gloss_evidence(by_label, beliefs)
 
     def _softmax(self, scores: Column) -> Column:
         odds = np.exp(scores - np.maximum.reduceat(scores, self.starts[:-1])[self._slot])
@@ -67,7 +84,7 @@ class Disambiguation:
 
     def _own_evidence(self, slots: Sequence[Slot], senses: NDArray[np.int64], pos: str) -> dict[str, Column]:
         wordnet, files = self._wordnet, self._wordnet.lexfiles[self.synsets]
-        rows = [(slots[slot].phrase, sense) for slot, sense in zip(self._slot, senses.tolist(), strict=True)]
+        rows = [(slots[slot].phrase, sense) for slot, sense in zip(self._slot.tolist(), senses.tolist(), strict=True)]
         is_action = self._is_head & (pos == "v")
         # A capital means a proper name only in a list that is otherwise in lower case.
         capitals = np.array([slot.phrase.words[0][0].isupper() for slot in slots])
@@ -78,7 +95,8 @@ class Disambiguation:
             "rank": np.log1p(wordnet.sense_ranks[senses]),
             "count": np.log1p(wordnet.sense_counts[senses]),
             # A phrase's other words say more about its sense than running text does.
-            "count_in_phrase": np.log1p(wordnet.sense_counts[senses]) * (np.bincount(self._slot_label)[self._label] > 1),
+            "count_in_phrase": np.log1p(wordnet.sense_counts[senses])
+            * (np.bincount(self._slot_label)[self._label] > 1),
             "inflected": [sense not in phrase.as_written for phrase, sense in rows],
             "proper": has_capital != wants_capital,
             "thing": np.isin(files, THING_FILES) & ~is_action | (files == ACT_FILE) & ~self._is_head & (pos == "v"),

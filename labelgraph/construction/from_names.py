@@ -8,10 +8,10 @@ from labelgraph.construction.exclusion import declare_exclusive
 from labelgraph.construction.growth import with_labels
 from labelgraph.construction.layering import Layering
 from labelgraph.construction.provenance import recorded
+from labelgraph.construction.relations import related_edges
 from labelgraph.construction.scoring import OwnScores, Scorer
 from labelgraph.construction.sense_table import Overrides
 from labelgraph.construction.senses import choose_senses
-from labelgraph.construction.relations import related_edges
 from labelgraph.edges import Edges
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike

@@ -87,7 +87,9 @@ def _nodes_by_synset(graph: LabelGraph, layer: str, wordnet: WordNet) -> dict[in
 def _with_members(graph: LabelGraph, lower: str, upper: str, wordnet: WordNet) -> LabelGraph:
     """A concept's members are those linked to it and all its kinds: a tiger is a mammal at any threshold."""
     edges, span, node_of = graph.edges, graph.span(lower), _nodes_by_synset(graph, upper, wordnet)
-    grouped = np.isin(edges.source, list(node_of.values())) & (graph.layer_of[edges.target] == graph.layer_number(lower))
+    grouped = np.isin(edges.source, list(node_of.values())) & (
+        graph.layer_of[edges.target] == graph.layer_number(lower)
+    )
     up = edges[grouped & np.isin(edges.reason, (Reason.HYPERNYM, Reason.RELATEDNESS))]
     nodes = meanings(graph, range(span.start, span.stop), wordnet)
     kinds, columns = concepts.is_a(nodes, wordnet)[:, list(node_of)].nonzero()

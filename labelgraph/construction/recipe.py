@@ -14,7 +14,7 @@ from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import SHIPPED, PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.progress import log
-from labelgraph.readers.documents import read_document
+from labelgraph.readers.documents import boolean, read_document
 
 # Each step's settings, with the type that their text stands for.
 _WORDNET = {"threshold": float, "measure": str, "senses": object, "pos": str, "levels": int, "max_concepts": int}
@@ -27,7 +27,6 @@ _SETTINGS: dict[str, type] = {
     **_WORDNET,
     **_LEARNING,
 }
-_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def from_recipe(recipe: PathLike | Mapping[str, Any] | None = None, **changes: Any) -> LabelGraph:
@@ -75,7 +74,7 @@ def read_recipe(recipe: PathLike | Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _typed(key: str, value: Any, recipe: Path) -> Any:
-    kind = _SETTINGS.get(key, object)
+    kind = bool if key == "optional" else _SETTINGS.get(key, object)
     if key in FILE_KEYS and isinstance(value, str):
         beside = recipe.parent / Path(value).expanduser()
         return beside if beside.exists() else value
@@ -87,7 +86,7 @@ def _typed(key: str, value: Any, recipe: Path) -> Any:
             raise InputError(f"{recipe}: each entry of {key} is a mapping.")
         return [{k: _typed(k, v, recipe) for k, v in item.items()} for item in items]
     try:
-        return _BOOLEANS[str(value).lower()] if kind is bool else value if kind is object else kind(value)
+        return boolean(value) if kind is bool else value if kind is object else kind(value)
     except (KeyError, ValueError, TypeError):
         raise InputError(f"{recipe}: {key} takes a {kind.__name__}, not {value!r}.") from None
 
@@ -123,7 +122,7 @@ def _with_layer(graph: LabelGraph, layer: Mapping[str, Any], settings: Mapping[s
 
     if not {"name", "labels"} <= layer.keys() <= {"name", "labels", "place", "optional"}:
         raise InputError("Each of more_layers has a name and labels, and may have a place and optional.")
-    if _BOOLEANS.get(str(layer.get("optional")).lower()) and not Path(layer["labels"]).exists():
+    if layer.get("optional") and not Path(layer["labels"]).exists():
         log.warning(f"There is no {layer['labels']}, so the layer {layer['name']!r} is left out.")
         return graph
     options = _some_of(settings, ("threshold", "measure", "vectors", "ic", "wordnet"))

@@ -66,7 +66,7 @@ def with_exclusions(graph: LabelGraph, related: Edges, wordnet: WordNet) -> Edge
 
 def _occasions(labels: Sequence[Meaning], wordnet: WordNet) -> csr_array:
     """Labels × synsets: the kinds of occasion that each label may be part of."""
-    roots = [wordnet.synset(key) for key in _OCCASIONS]
+    roots = [s for key in _OCCASIONS for s in wordnet.synsets(key.partition("%")[0]) if wordnet.key(s) == key]
     is_occasion = wordnet.lineage[:, roots].sum(axis=1) > 0
     rows = [row for row, label in enumerate(labels) for _ in label.synsets]
     own = mask(rows, [synset for label in labels for synset in label.synsets], (len(labels), len(wordnet)))
@@ -86,12 +86,12 @@ def _antonyms(graph: LabelGraph, nodes: Sequence[Meaning], wordnet: WordNet) -> 
             by_meaning[meaning.synsets].append(node)
     opposites = wordnet.related("!")
     pairs = [
-        (node, other)
+        (node, other, -1, 1.0, Reason.ANTONYM)
         for (head, *rest), alike in by_meaning.items()
         for opposite in opposites.indices[opposites.indptr[head] : opposites.indptr[head + 1]].tolist()
         for other in by_meaning.get((opposite, *rest), [])[:MOST_NEGATIVES_A_NODE]
         for node in alike
     ]
-    edges = Edges(*np.array(pairs, int).reshape(-1, 2).T, sign=-1, reason=Reason.ANTONYM)
+    edges = Edges.from_rows(pairs)
     members = csr_array(graph.turns_on(close_labels=True).T)
     return edges[members[edges.source].multiply(members[edges.target]).sum(axis=1) == 0]

@@ -67,7 +67,7 @@ class Scorer:
             names = self._all_names() if columns is None else [column.name for column in columns]
             scores = _checked(self._function([row.name for row in rows], names), (len(rows), len(names)))
         elif self._matrix is not None and columns and all(m.label is not None for m in (*rows, *columns)):
-            own, others = np.array([row.label for row in rows]), np.array([column.label for column in columns])
+            own, others = (np.array([row.label for row in rows]), np.array([column.label for column in columns]))
             scores = np.maximum(self._matrix[np.ix_(own, others)], self._matrix[np.ix_(others, own)].T)
         else:
             groups = None if columns is None else [column.synsets for column in columns]
@@ -83,7 +83,9 @@ class Scorer:
         lacking = [n for n, sense in enumerate(senses) if not sense.synsets and not sense.confidence]
         if isinstance(self._measure, Embedding):
             for block in blocks(len(lacking), len(self.wordnet)):
-                closeness = self._measure.of_phrases([senses[n].label for n in lacking[block]]) @ self._measure.vectors.T
+                closeness = (
+                    self._measure.of_phrases([senses[n].label for n in lacking[block]]) @ self._measure.vectors.T
+                )
                 for n, row in zip(lacking[block], closeness, strict=True):
                     if row.max() > 0:
                         nearest = [int(row.argmax())]

@@ -83,11 +83,13 @@ def _overridden(labels: Vocabulary, overrides: Overrides, wordnet: WordNet) -> d
             stated[tuple(rows)].append(tuple(wordnet.synset(reference) for reference in references if reference))
         except InputError as error:
             raise InputError(f"{place}, for {label!r}: {error}") from None
-    given = {}
+    given: dict[int, tuple[int, ...]] = {}
     for namesakes, entries in stated.items():
         # Labels of one name take their rows in turn. Otherwise, all of a name's rows hold for it.
         joined = tuple(dict.fromkeys(synset for entry in entries for synset in entry))
-        given |= dict(zip(namesakes, entries if len(entries) == len(namesakes) else [joined] * len(namesakes), strict=True))
+        given |= dict(
+            zip(namesakes, entries if len(entries) == len(namesakes) else [joined] * len(namesakes), strict=True)
+        )
     return given
 
 

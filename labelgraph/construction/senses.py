@@ -61,7 +61,7 @@ def sense_of(label: str, synsets: Sequence[int], wordnet: WordNet, **fields: Any
     if not synsets:
         return Sense(label, confidence=1.0)
     names, keys = tuple(wordnet.names[s] for s in synsets), tuple(map(wordnet.key, synsets))
-    return Sense(label, names, keys, **{"confidence": 1.0, "gloss": wordnet.definition(synsets[0])} | fields)
+    return replace(Sense(label, names, keys, 1.0, wordnet.definition(synsets[0])), **fields)
 
 
 def list_slots(names: Sequence[Name], pos: str | None, wordnet: WordNet) -> tuple[list[Slot], str]:

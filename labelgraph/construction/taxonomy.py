@@ -59,7 +59,9 @@ def from_taxonomy(
     if isinstance(source, LabelGraph) and source.provenance:
         return graph
     file = taxonomy if isinstance(taxonomy, str | os.PathLike) else None
-    return recorded(graph, {"taxonomy": file, "labels": labels, "layers": columns, "column": column, "exclusive": exclusive})
+    return recorded(
+        graph, {"taxonomy": file, "labels": labels, "layers": columns, "column": column, "exclusive": exclusive}
+    )
 
 
 def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: bool) -> LabelGraph:
@@ -77,7 +79,7 @@ def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: boo
     implied = reachable(mask(children[is_a], parents[is_a], (count, count)))[labels]
     if hierarchy.groups:
         own = [(row, group) for row, label in enumerate(labels) for group in hierarchy.groups.get(label, ())]
-        implied += mask(*np.array(own, int).reshape(-1, 2).T, implied.shape)
+        implied += mask([row for row, _ in own], [group for _, group in own], implied.shape)
     kept = np.union1d(labels, implied.indices)
     if len(kept) < count:
         unused = (hierarchy.names[node] for node in np.setdiff1d(np.arange(count), kept))
@@ -92,7 +94,10 @@ def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: boo
     levels, starts = np.unique(depths[order], return_index=True)
     titles = [list(hierarchy.layers)[level] if hierarchy.layers else f"level{n + 1}" for n, level in enumerate(levels)]
     return LabelGraph(
-        {title: [hierarchy.names[n] for n in nodes] for title, nodes in zip(titles, np.split(order, starts[1:]), strict=True)},
+        {
+            title: [hierarchy.names[n] for n in nodes]
+            for title, nodes in zip(titles, np.split(order, starts[1:]), strict=True)
+        },
         Edges.join(Edges(parents, children, reason=reasons)[parents != children].renumbered(number)),
         label_nodes=number[labels],
         ids=[hierarchy.ids[node] for node in order],
@@ -111,12 +116,16 @@ def _placed(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[int]:
     label_ids = [label_id or "\0" for label_id in vocabulary.ids]
     by_name, by_id = find_all(vocabulary.names, ids, names), find_all(label_ids, ids, names)
     # Two files may each number their rows, in different orders, so a bare number yields to a name.
-    first, second = (by_name, by_id) if all(map(str.isdigit, label_ids)) and (by_name >= 0).mean() > 0.5 else (by_id, by_name)
+    first, second = (
+        (by_name, by_id) if all(map(str.isdigit, label_ids)) and (by_name >= 0).mean() > 0.5 else (by_id, by_name)
+    )
     found = np.where((first < 0) & ~np.isin(second, first) & (first is by_id), second, first)
     if (found < 0).all():
         raise InputError(f"No label ({some(vocabulary.names, 3)}) is in {hierarchy.source} ({some(names, 3)}).")
     if len(absent := np.flatnonzero(found < 0)):
-        log.warning(f"{len(absent):,} labels are not in {hierarchy.source}: {some(vocabulary.names[n] for n in absent)}.")
+        log.warning(
+            f"{len(absent):,} labels are not in {hierarchy.source}: {some(vocabulary.names[n] for n in absent)}."
+        )
     nodes = []
     for row, (name, label_id) in enumerate(zip(vocabulary.names, vocabulary.ids, strict=True)):
         node = int(order[found[row]]) if found[row] >= 0 else hierarchy.node(("absent", row))
@@ -175,5 +184,5 @@ def _with_group_edges(graph: LabelGraph) -> LabelGraph:
             continue
         if len(group) > MAX_EXCLUSIVE_GROUP:
             raise InputError(f"An exclusive group has at most {MAX_EXCLUSIVE_GROUP:,} nodes. Use --exclusive instead.")
-        parts.append(Edges(*np.array(list(combinations(group, 2))).T, sign=-1))
+        parts.append(Edges.from_rows((a, b, -1, 1.0, Reason.USER) for a, b in combinations(group, 2)))
     return graph.replace(edges=Edges.join(*parts))

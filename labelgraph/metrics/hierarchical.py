@@ -18,10 +18,14 @@ class HierarchicalScores(NamedTuple):
 
     @classmethod
     def of_counts(cls, shared: float, predicted: float, true: float) -> "HierarchicalScores":
-        return cls(float(ratio(shared, predicted)), float(ratio(shared, true)), float(ratio(2 * shared, predicted + true)))
+        return cls(
+            float(ratio(shared, predicted)), float(ratio(shared, true)), float(ratio(2 * shared, predicted + true))
+        )
 
 
-def hierarchical_scores(targets: Any, scores: Any, graph: LabelGraph, threshold: float | None = 0.5) -> HierarchicalScores:
+def hierarchical_scores(
+    targets: Any, scores: Any, graph: LabelGraph, threshold: float | None = 0.5
+) -> HierarchicalScores:
     """Precision, recall and F1, pooled, after adding their ancestors to both sets. None predicts the top label."""
     ranked = Ranked.by_sample(targets, scores)
     return HierarchicalScores.of_counts(*overlap_counts(ranked, lineages(graph, ranked), threshold))

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array, issparse
 
 from labelgraph.errors import InputError
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]
 Places = NDArray[np.intp]
 
 _TILE = 256
@@ -58,7 +58,7 @@ class Ranked:
 
     @cached_property
     def ascending(self) -> Floats:
-        ordered = np.empty(self.scores.shape, self.scores.dtype)
+        ordered: Floats = np.empty(self.scores.shape, self.scores.dtype)
         step = ordered.shape[1] if self.scores.flags.c_contiguous else _TILE  # tiles keep a transpose in cache
         for start in range(0, ordered.shape[1], step):
             ordered[:, start : start + step] = self.scores[:, start : start + step]
@@ -109,7 +109,9 @@ class Ranked:
         rows, above, tied = self.rows[order], self.above[order], (self.at_least - self.above)[order]
         steps = rows * self.scores.shape[1] + above
         misses = np.ones(len(self.scores))
-        np.multiply.at(misses, rows, 1 - ((k - above) / (tied - np.arange(len(rows)) + np.searchsorted(steps, steps))).clip(0, 1))
+        np.multiply.at(
+            misses, rows, 1 - ((k - above) / (tied - np.arange(len(rows)) + np.searchsorted(steps, steps))).clip(0, 1)
+        )
         return 1 - misses
 
     def top(self, k: int) -> Floats:

@@ -47,7 +47,7 @@ class Tally:
         for name, values in by_sample.items():
             self._means[name] += np.nansum(values), np.count_nonzero(~np.isnan(values))
         for video in () if videos is None else np.unique(videos):
-            self._videos[video] += top_hits[videos == video].sum(), np.count_nonzero(positives[videos == video])
+            self._videos[video] += (top_hits[videos == video].sum(), np.count_nonzero(positives[videos == video]))
         sums = {"samples": len(positives), "positives": ranked.by_label.positives, "chosen": ranked.times_chosen(TOP_K)}
         sums |= {"top_hits": label_hits(ranked, 1), "top_k_hits": label_hits(ranked, TOP_K)}
         if self._hierarchy:
@@ -68,7 +68,9 @@ class Tally:
 
     def _all(self) -> Ranked:
         starts = np.cumsum([0, *(len(part.scores) for part in self._kept)])
-        parts = [(part.rows + start, part.columns, part.scores) for part, start in zip(self._kept, starts, strict=False)]
+        parts = [
+            (part.rows + start, part.columns, part.scores) for part, start in zip(self._kept, starts, strict=False)
+        ]
         self._kept = [Ranked(*map(np.concatenate, zip(*parts, strict=True)))] if len(parts) > 1 else self._kept
         return self._kept[0]
 
@@ -99,6 +101,10 @@ class Tally:
         if self._hierarchy:
             overlap = HierarchicalScores.of_counts(*sums["top" if self._is_single_label else "over_half"])
             figures |= {f"hierarchical_{name}": value for name, value in overlap._asdict().items()}
-        counts = {"samples": int(sums["samples"]), "labels": len(positives), "labels_scored": int((positives > 0).sum())}
+        counts = {
+            "samples": int(sums["samples"]),
+            "labels": len(positives),
+            "labels_scored": int((positives > 0).sum()),
+        }
         defined = {name: None if np.isnan(value) else value for name, value in figures.items()}
         return defined | counts | {"bucketed": self._buckets is not None}

@@ -46,7 +46,9 @@ def read_arff_hierarchy(path: PathLike) -> Hierarchy:
     hierarchy = Hierarchy(str(path))
     paths = [entry.split("/") for entry in entries]
     # A tree lists its top terms alone; pairs never do, and chain instead.
-    is_pairs = {len(path) for path in paths} == {2} and bool({p[0] for p in paths} & {p[1] for p in paths} or paths[0][0] == "root")
+    is_pairs = {len(path) for path in paths} == {2} and bool(
+        {p[0] for p in paths} & {p[1] for p in paths} or paths[0][0] == "root"
+    )
     for steps in paths:
         names = steps if is_pairs else ["/".join(steps[: end + 1]) for end in range(len(steps))]
         nodes = [hierarchy.node(name, name, name) for name in names]
@@ -97,14 +99,18 @@ def _lines(file: Iterator[str]) -> Lines:
 
 
 def _header(lines: Lines, path: PathLike) -> tuple[str, list[_Attribute]]:
-    relation, attributes = "", []
+    relation, attributes = "", list[_Attribute]()
     for number, line in lines:
         if line.lower().startswith("@data") and attributes:
             return relation, attributes
         if line.lower().startswith("@relation"):
             relation = line
         elif match := _ATTRIBUTE.fullmatch(line):
-            kind, _, rest = ("nominal", "", match[2].strip("{} \t")) if match[2][0] == "{" else re.sub(r"\s", " ", match[2]).partition(" ")
+            kind, _, rest = (
+                ("nominal", "", match[2].strip("{} \t"))
+                if match[2][0] == "{"
+                else re.sub(r"\s", " ", match[2]).partition(" ")
+            )
             kind = "numeric" if kind.lower() in ("real", "integer") else kind.lower()
             attributes.append(_Attribute(_unquoted(match[1]), kind, _values(rest) if rest else []))
         else:

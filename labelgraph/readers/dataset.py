@@ -40,7 +40,9 @@ class Targets:
             whole = numbers.astype(np.int64)
         if len(bad := np.flatnonzero((whole < 0) | (whole >= limit) | (whole != numbers))):
             row = np.searchsorted(starts, bad[0], side="right") - 1
-            raise InputError(f"{source}, row {row}: the label {numbers[bad[0]]} is not a class number from 0 to {limit - 1:,}.")
+            raise InputError(
+                f"{source}, row {row}: the label {numbers[bad[0]]} is not a class number from 0 to {limit - 1:,}."
+            )
         shape = len(starts) - 1, limit if names is not None else int(whole.max(initial=0)) + 1
         matrix = csr_array((np.ones(len(whole), np.float32), whole, starts.astype(np.int64)), shape=shape)
         matrix.sum_duplicates()
@@ -119,6 +121,7 @@ def as_floats(features: NDArray[Any]) -> NDArray[np.float32]:
 def held_out(splits: Sequence[str], source: str, training: str | None = None) -> NDArray[np.bool_]:
     """Which rows are not for training, from each row's split. `training` names the split that is."""
     present = {split: folded(split) for split in set(splits)}
+    wanted: list[tuple[str, ...]]
     if training is not None:
         wanted = [(folded(training),)]
     else:  # THUMOS trains on its validation videos

@@ -64,7 +64,9 @@ def read_dataset(
     raise InputError(f"{path} is none of the data formats: .npz, .npy, .csv, .tsv, .arff, .tfrecord, or a folder.")
 
 
-def read_labelled(source: Any, labels: Collection[str], label_count: int, split: str | None = None) -> Dataset | Intervals:
+def read_labelled(
+    source: Any, labels: Collection[str], label_count: int, split: str | None = None
+) -> Dataset | Intervals:
     """Annotations, which may be the labels of a data file."""
     if isinstance(source, str | os.PathLike) and (suffix_of(source) in (".npz", ".arff") or _shards(Path(source))):
         data = read_dataset(source, labels, label_count, split)
@@ -84,14 +86,16 @@ def annotated(data: Dataset, annotations: Dataset | Intervals, fps: float | None
         row_of |= {name: row for row, name in enumerate(data.sample_names)}
         rows = np.array([row_of.get(name, row_of.get(Path(name).stem, -1)) for name in annotations.sample_names])
         if (rows < 0).all():
-            raise InputError(f"No sample of {annotations.source} ({some(annotations.sample_names, 2)}) is in {data.source}.")
+            raise InputError(
+                f"No sample of {annotations.source} ({some(annotations.sample_names, 2)}) is in {data.source}."
+            )
         if left_out := len(data) - np.count_nonzero(rows >= 0):
             log.warning(f"{left_out} samples of {data.source} are not in {annotations.source}, and are left out.")
         if (rows < 0).any():
             annotations.targets.matrix = annotations.targets.matrix[np.flatnonzero(rows >= 0)]
             annotations.is_test = None if annotations.is_test is None else annotations.is_test[rows >= 0]
         rows = rows[rows >= 0]
-        data.features, data.sample_names = _Picked(data.features, rows), [data.sample_names[row] for row in rows]
+        data.features, data.sample_names = (_Picked(data.features, rows), [data.sample_names[row] for row in rows])
         data.lengths = None if data.lengths is None else data.lengths[rows]
         data.is_test = None if data.is_test is None else data.is_test[rows]
     attach(data, annotations.targets)

@@ -37,6 +37,11 @@ def _json(text: str, path: PathLike, lines_before: int = 0) -> Any:
         raise too_deep(path) from None
 
 
+def boolean(value: object) -> bool:
+    """A yes or no as YAML or a command line spells it. Anything else is a KeyError."""
+    return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[str(value).lower()]
+
+
 def too_deep(source: object) -> InputError:
     return InputError(f"{source} is nested more than the limit of {MAX_NESTING} levels deep.")
 

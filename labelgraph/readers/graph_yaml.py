@@ -40,7 +40,11 @@ def graph_document(graph: LabelGraph) -> dict[str, Any]:
         edges = graph.edges[graph.edges.sign == sign]
         document[section] = [[keys[e.source], keys[e.target], e.score, str(e.reason)] for e in edges]
     document["exclusive"] = [[keys[node] for node in group] for group in graph.exclusive]
-    unusual = (graph.membership != implied_membership(graph.layer_of, graph.edges, graph.label_nodes)).sum(axis=1).nonzero()[0]
+    unusual = (
+        (graph.membership != implied_membership(graph.layer_of, graph.edges, graph.label_nodes))
+        .sum(axis=1)
+        .nonzero()[0]
+    )
     implied = graph.membership.tolil().rows
     document["membership"] = {keys[graph.label_nodes[row]]: [keys[n] for n in implied[row]] for row in unusual}
     document["ordered"] = None if graph.ordered else "no"

@@ -96,7 +96,12 @@ def _is_ragged(table: Table, layers: list[Layer]) -> bool:
 
 def _found_layers(table: Table) -> list[Layer]:
     texts = [c for c in table.columns if c.values and not c.is_number and not _NOT_GROUPS.search(c.key)]
-    if not table.has_header and len(table.columns) == 2 and texts == list(table.columns) and texts[0].is_id == texts[1].is_id:
+    if (
+        not table.has_header
+        and len(table.columns) == 2
+        and texts == list(table.columns)
+        and texts[0].is_id == texts[1].is_id
+    ):
         return [[column] for column in parent_first(table, *texts)]
     texts = [column for column in texts if column.is_text] or texts
     if steps := _path_steps(texts):
@@ -174,7 +179,7 @@ def _of_paths(table: Table, column: Column, paths: list[list[str]], layer_titles
     for label_id, row in zip(vocabulary.ids, rows, strict=True):
         if len(paths[row]) > MAX_NESTING:
             raise too_deep(f"{table.source}, line {table.lines[row]},")
-        node = None
+        node: int | None = None
         for depth, part in enumerate(paths[row]):
             parent, node = node, hierarchy.node((node, part), part)
             depths[depth][node] = None

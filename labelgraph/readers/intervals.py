@@ -43,6 +43,9 @@ class Intervals:
 
     def __post_init__(self) -> None:
         """Drop or clip the bad intervals, and say how many there were."""
+        # ActivityNet lists its test videos but withholds their labels.
+        annotated = {video.split for video in self.videos.values() if video.intervals}
+        self.videos = {name: video for name, video in self.videos.items() if video.split in annotated}
         empty = late = clipped = 0
         for name, video in self.videos.items():
             end_of_video = video.duration or np.inf
@@ -71,7 +74,9 @@ class Intervals:
         video, labels, *times = map(np.array, zip(*rows, strict=True))
         first, last = (np.ceil(np.round(t * fps - 0.5, 6)).astype(int).clip(0, np.diff(offsets)[video]) for t in times)
         if lost := np.count_nonzero(first == last):
-            log.info(f"{self.source}: {lost} of {len(rows):,} intervals hold no frame's centre at {fps:g} frames a second.")
+            log.info(
+                f"{self.source}: {lost} of {len(rows):,} intervals hold no frame's centre at {fps:g} frames a second."
+            )
         names, columns = np.unique(labels, return_inverse=True)
         frames = ranges(offsets[video] + first, last - first)
         matrix = mask(frames, np.repeat(columns, last - first), (offsets[-1], len(names))).astype(np.float32)

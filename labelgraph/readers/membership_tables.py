@@ -40,7 +40,7 @@ def read_memberships(table: Table) -> Hierarchy | None:
     labels = [hierarchy.node(row, name, i) for row, name, i in zip(rows, vocabulary.names, vocabulary.ids, strict=True)]
     hierarchy.labels, hierarchy.groups = labels, {label: [] for label in labels}
     # A title spans the columns up to the next, as merged cells do. "Level 2, INDOOR:" also names a parent.
-    spans = list(accumulate(table.group_titles, lambda title, cell: cell or title))
+    spans = list(accumulate(table.group_titles, lambda title, cell: cell or title, initial=""))[1:]
     is_titled = len({spans[n] for n in marked}) > 1 and all(spans[n] for n in marked)
     stated = {}
     for n in marked:

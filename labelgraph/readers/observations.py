@@ -37,7 +37,9 @@ def read_observations(path: PathLike, graph: LabelGraph, sample_names: list[str]
                     nodes = [graph.node(name, column.title) for name in label_set(cell, known)]
                     values[row] = np.isin(np.arange(span.start, span.stop), nodes)
         else:
-            values = cell_numbers(np.array(column.cells, object)[:, None], [column], table.lines, str(path), "nan")[:, 0]
+            values = cell_numbers(np.array(column.cells, object)[:, None], [column], table.lines, str(path), "nan")[
+                :, 0
+            ]
         observed[column.title] = np.full((count, *values.shape[1:]), np.nan, np.float32)
         observed[column.title][rows] = values
     return observed

@@ -62,7 +62,9 @@ def annotations_of(table: Table, known: Collection[str], split: str | None = Non
         elif not table.has_header:  # ragged rows of names, perhaps after the sample's own
             named = columns[0].values and folded(min(columns[0].values)) not in known and len(columns) > 1
             rows = zip(*(column.cells for column in columns[bool(named) :]), strict=True)
-            return Dataset(table.source, targets=Targets.of_sets((label_set("|".join(r), known) for r in rows), table.source))
+            return Dataset(
+                table.source, targets=Targets.of_sets((label_set("|".join(r), known) for r in rows), table.source)
+            )
         else:
             raise InputError(f"{table.source} has no column `labels`, and none named as a label: {titles(columns)}.")
     splits = None if roles.split is None else held_out(columns[roles.split].cells, table.source, split)
@@ -113,7 +115,9 @@ def read_feature_table(path: PathLike, known: Collection[str], split: str | None
                 cells = np.array([row[: places[-1] + 1] for _, row in block], object)[:, places]
                 lines.extend(line for line, _ in block)
                 others.append(cells[:, kept])
-                yield cell_numbers(cells[:, inputs], [table.columns[n] for n in inputs], lines[-len(block) :], str(path))
+                yield cell_numbers(
+                    cells[:, inputs], [table.columns[n] for n in inputs], lines[-len(block) :], str(path)
+                )
 
         features = spooled(blocks(), len(inputs))
     cells = np.concatenate(others)
@@ -143,7 +147,9 @@ def is_mostly_numbers(column: Column) -> bool:
     return 2 * sum(Column("", [cell]).is_number for cell in column.cells) >= len(column.cells)
 
 
-def cell_numbers(cells: np.ndarray, columns: list[Column], lines: Sequence[int], source: str, empty: str = "") -> NDArray[np.float32]:
+def cell_numbers(
+    cells: np.ndarray, columns: list[Column], lines: Sequence[int], source: str, empty: str = ""
+) -> NDArray[np.float32]:
     try:
         return cells.astype(np.float32)
     except ValueError:
@@ -153,5 +159,7 @@ def cell_numbers(cells: np.ndarray, columns: list[Column], lines: Sequence[int],
         try:
             numbers[row, place] = {"true": 1, "false": 0}.get(text, text)
         except ValueError:
-            raise InputError(f"{source}, line {lines[row]}: {cell!r} under {columns[place].title!r} is no number.") from None
+            raise InputError(
+                f"{source}, line {lines[row]}: {cell!r} under {columns[place].title!r} is no number."
+            ) from None
     return numbers

@@ -18,8 +18,32 @@ ID_TITLES = ("id", "mid", "wnid", "synset", "code", "key", "classid", "labelid",
 GROUP_TITLE = re.compile(r"parent|super|coarse|group|categor|level|vertical|family|kingdom|^type|^l\d$|^path$")
 LIST_SEPARATOR = "|"
 
-ID = re.compile(r"/[a-z]/(?=[\w-]*\d)[\w-]+|[A-Za-z]{1,8}[:_]\d{4,}|[A-Za-z]{1,2}\d{3,}|\d{8}-[nvar]|\S+\.[nvars]\.\d\d")
-_TITLES = (*NAME_TITLES, *INDEX_TITLES, *ID_TITLES, "source", "target", "from", "to", "path", "video", "videoid", "senses", "synsets", "start", "end", "image", "imageid", "file", "filename", "split", "tags", "actions")
+ID = re.compile(
+    r"/[a-z]/(?=[\w-]*\d)[\w-]+|[A-Za-z]{1,8}[:_]\d{4,}|[A-Za-z]{1,2}\d{3,}|\d{8}-[nvar]|\S+\.[nvars]\.\d\d"
+)
+_TITLES = (
+    *NAME_TITLES,
+    *INDEX_TITLES,
+    *ID_TITLES,
+    "source",
+    "target",
+    "from",
+    "to",
+    "path",
+    "video",
+    "videoid",
+    "senses",
+    "synsets",
+    "start",
+    "end",
+    "image",
+    "imageid",
+    "file",
+    "filename",
+    "split",
+    "tags",
+    "actions",
+)
 _LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|l)(\d|id|name|label|class|category)?")
 _INTEGER = re.compile(r"-?\d{1,18}(\.0+)?")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")

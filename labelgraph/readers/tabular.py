@@ -49,9 +49,11 @@ def read_table(path: PathLike, *, split_on_spaces: bool = False, has_header: boo
 
 def table_of_text(text: str, separator: str, path: PathLike) -> Table:
     # AudioSet's header is the last of the comment lines at the top.
-    if (comments := re.match(r"(?:# .*\n)*(# )(.*)\n(.*)", text)) and len(_cells(comments[2], separator)) == len(
-        _cells(comments[3], separator)
-    ) > 1 and is_header(_cells(comments[2], separator), [_cells(comments[3], separator)]):
+    if (
+        (comments := re.match(r"(?:# .*\n)*(# )(.*)\n(.*)", text))
+        and len(_cells(comments[2], separator)) == len(_cells(comments[3], separator)) > 1
+        and is_header(_cells(comments[2], separator), [_cells(comments[3], separator)])
+    ):
         text = text[: comments.start(1)] + text[comments.end(1) :]
     return _table(_delimited_rows(text, separator, path), str(path))
 
@@ -163,7 +165,9 @@ def _first_row(rows: Rows, source: str) -> int:
     headers = [
         n
         for n in first_rows
-        if filled[n] >= usual and (n in (0, gap) or (usual > 1 and n < len(cells) - 2) or filled[n - 1] < filled[n]) and is_header(cells[n], cells[n + 1 :])
+        if filled[n] >= usual
+        and (n in (0, gap) or (usual > 1 and n < len(cells) - 2) or filled[n - 1] < filled[n])
+        and is_header(cells[n], cells[n + 1 :])
     ]
     if headers:
         return gap if gap in headers and gap else max(headers, key=lambda n: filled[n])
@@ -185,7 +189,9 @@ def is_label_document(data: Any) -> bool:
     if not isinstance(data, Mapping) or any(isinstance(data.get(key), list | dict) for key in _RECORD_LISTS):
         return True
     has_lists = any(isinstance(value, list) for value in data.values())
-    has_branches = any(isinstance(v, Mapping) and all(isinstance(x, list | dict | None) for x in v.values()) for v in data.values())
+    has_branches = any(
+        isinstance(v, Mapping) and all(isinstance(x, list | dict | None) for x in v.values()) for v in data.values()
+    )
     return not (has_branches or (has_lists and Column("", list(map(str, data))).is_text))
 
 
@@ -208,7 +214,9 @@ def table_of_records(data: Any, source: str) -> Table:
     columns: dict[Any, Iterable[Any]] = {field: [record.get(field) for record in records] for field in fields}
     if isinstance(data, Mapping):
         keys = Column("", list(map(str, data)))
-        columns = {"name" if keys.is_text and "name" not in fields else "index" if keys.is_integer else "key": keys.cells} | columns
+        columns = {
+            "name" if keys.is_text and "name" not in fields else "index" if keys.is_integer else "key": keys.cells
+        } | columns
     numbered = {title if isinstance(title, str) else n: cells for n, (title, cells) in enumerate(columns.items(), 1)}
     return _of_columns(numbered, source)
 

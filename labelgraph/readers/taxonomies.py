@@ -24,7 +24,9 @@ from labelgraph.readers.tabular import read_table, table_of_records
 from labelgraph.readers.text import read_text, suffix_of
 
 
-def read_taxonomy(source: Any, layers: Sequence[str] | None = None, namesakes: Collection[str] = ()) -> Hierarchy | LabelGraph:
+def read_taxonomy(
+    source: Any, layers: Sequence[str] | None = None, namesakes: Collection[str] = ()
+) -> Hierarchy | LabelGraph:
     """A file, plain data or a networkx graph. Forms that state layers and signs are a graph already."""
     if isinstance(source, str | os.PathLike):
         return _read_file(source, layers, namesakes)
@@ -61,12 +63,16 @@ def _read_file(path: PathLike, layers: Sequence[str] | None, namesakes: Collecti
     if is_outline(text):
         return read_outline(text, str(path), namesakes)
     lines = [line.split() for line in text.split("\n") if line.strip() and not line.startswith("# ")]
-    is_pairs = not any(separator in text for separator in "\t,;>") and {len(words) for words in lines[len(lines) // 2 :]} == {2}
+    is_pairs = not any(separator in text for separator in "\t,;>") and {
+        len(words) for words in lines[len(lines) // 2 :]
+    } == {2}
     is_matrix = bool(lines) and Column("", lines[-1]).is_number
     return _of_table(read_table(path, split_on_spaces=is_pairs or is_matrix), layers)
 
 
-def _of_data(data: Any, source: str, layers: Sequence[str] | None, namesakes: Collection[str]) -> Hierarchy | LabelGraph:
+def _of_data(
+    data: Any, source: str, layers: Sequence[str] | None, namesakes: Collection[str]
+) -> Hierarchy | LabelGraph:
     if is_graph_document(data):
         return read_graph_document(data, source)
     if isinstance(data, Mapping) and {"directed", "nodes"} <= data.keys():

@@ -102,8 +102,8 @@ def _decode(record: bytes) -> tuple[NDArray[Any], list[int]]:
     if video := [named[key] for key in _VIDEO_FEATURES if key in named]:
         return np.frombuffer(b"".join(record[a:b] for span in video for a, b in _items(record, span)), "<f4"), labels
     parts = []
-    for key in filter(named.__contains__, _FRAME_FEATURES):
-        frames = [record[a:b] for frame in _fields(record, named[key]) for a, b in _items(record, frame)]
+    for name in filter(named.__contains__, _FRAME_FEATURES):
+        frames = [record[a:b] for frame in _fields(record, named[name]) for a, b in _items(record, frame)]
         parts.append(np.frombuffer(b"".join(frames), np.uint8).reshape(len(frames), -1))
     return np.hstack(parts), labels
 

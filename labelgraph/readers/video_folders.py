@@ -31,7 +31,13 @@ class _Files:
             key = "features" if "features" in names else names[0]
             array = read_npz(file, [key])[0][key]
         # Video networks often leave axes of size 1 between time and features.
-        return array[:].reshape(len(array), -1) if array.ndim > 2 else array[:] if array.ndim == 2 else array[:].reshape(1, -1)
+        return (
+            array[:].reshape(len(array), -1)
+            if array.ndim > 2
+            else array[:]
+            if array.ndim == 2
+            else array[:].reshape(1, -1)
+        )
 
 
 def read_video_folder(folder: Path, files: Sequence[Path]) -> Dataset:

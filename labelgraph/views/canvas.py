@@ -27,13 +27,23 @@ def canvas(target: PathLike | IO[str], width: float, height: float) -> Iterator[
     suffix = ".svg" if is_stream else Path(str(target)).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{target}: a figure is one of {', '.join(FORMATS)}.")
-    style = {"font.size": 8, "text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "labelgraph", "pdf.fonttype": 42}
+    style = {
+        "font.size": 8,
+        "text.parse_math": False,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "labelgraph",
+        "pdf.fonttype": 42,
+    }
     style |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
     with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((width, height), dpi=200)
         yield figure
-        options = {"format": suffix[1:], "bbox_inches": "tight", "metadata": {"Date": None} if suffix == ".svg" else None}
+        options = {
+            "format": suffix[1:],
+            "bbox_inches": "tight",
+            "metadata": {"Date": None} if suffix == ".svg" else None,
+        }
         if is_stream:
             figure.savefig(target, **options)  # type: ignore[arg-type]
         else:

@@ -21,16 +21,22 @@ def difference(old: LabelGraph, new: LabelGraph) -> dict[str, list[str]]:
     old_layers, new_layers = (np.array(list(graph.layers))[graph.layer_of] for graph in (old, new))
     old_senses, new_senses = ({n: " ".join(s.synsets) or "none" for n, s in g.senses.items()} for g in (old, new))
     columns = {node: column for column, node in enumerate(new.label_nodes.tolist())}
-    moved = [(new.keys[n], c, columns[n]) for c, n in enumerate(number[old.label_nodes].tolist()) if columns.get(n, c) != c]
+    moved = [
+        (new.keys[n], c, columns[n]) for c, n in enumerate(number[old.label_nodes].tolist()) if columns.get(n, c) != c
+    ]
     recipes = old.provenance.get("recipe", {}), new.provenance.get("recipe", {})
     changes = {
         "settings changed": _changed(*recipes, sorted(recipes[0] | recipes[1])),
         "nodes added": [new.keys[node] for node in np.setdiff1d(np.arange(len(new.names)), number)],
         "nodes removed": [old.keys[node] for node in np.flatnonzero(number < 0)],
-        "layers changed": [f"{new.keys[b]}: {old_layers[a]} -> {new_layers[b]}" for a, b in pairs if old_layers[a] != new_layers[b]],
+        "layers changed": [
+            f"{new.keys[b]}: {old_layers[a]} -> {new_layers[b]}" for a, b in pairs if old_layers[a] != new_layers[b]
+        ],
         "label columns changed": [f"{key}: {before} -> {after}" for key, before, after in moved],
         "senses changed": [
-            f"{new.keys[b]}: {old_senses.get(a)} -> {new_senses.get(b)}" for a, b in pairs if old_senses.get(a) != new_senses.get(b)
+            f"{new.keys[b]}: {old_senses.get(a)} -> {new_senses.get(b)}"
+            for a, b in pairs
+            if old_senses.get(a) != new_senses.get(b)
         ],
         "edges added": [f"{pair}: {text}" for pair, text in new_edges.items() if pair not in old_edges],
         "edges removed": [f"{pair}: {text}" for pair, text in old_edges.items() if pair not in new_edges],
@@ -55,7 +61,9 @@ def _changed(old: dict[str, Any], new: dict[str, Any], keys: list[str]) -> list[
 
 def _edges(graph: LabelGraph, keys: list[str]) -> dict[str, str]:
     return {
-        " ~ ".join(sorted((keys[source], keys[target]))): f"{'positive' if sign > 0 else 'negative'}, {reason}, {score:.3g}"
+        " ~ ".join(
+            sorted((keys[source], keys[target]))
+        ): f"{'positive' if sign > 0 else 'negative'}, {reason}, {score:.3g}"
         for source, target, sign, score, reason in graph.edges
     }
 

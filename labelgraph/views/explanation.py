@@ -43,6 +43,8 @@ def explanation_text(graph: LabelGraph, name: str) -> str:
         "member of": ", ".join(facts["member_of"]),
         "members": ", ".join(facts["members"]),
     }
-    edges = [("+" if e["sign"] > 0 else "-", e["node"], e["layer"], f"{e['score']:.2f}", e["reason"]) for e in facts["edges"]]
+    edges = [
+        ("+" if e["sign"] > 0 else "-", e["node"], e["layer"], f"{e['score']:.2f}", e["reason"]) for e in facts["edges"]
+    ]
     described = aligned(((key, value) for key, value in fields.items() if value), "  ")
     return f"{printable(facts['name'])}\n{described}\n\n{aligned(edges, '  ') or '  No edges.'}"

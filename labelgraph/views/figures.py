@@ -44,7 +44,9 @@ def notebook_svg(graph: LabelGraph) -> str:
 
 def heat_maps(graph: LabelGraph, path: PathLike, layer: str | None = None) -> None:
     """The four masks of one layer. A large mask is pooled, and darker where it has more edges."""
-    number = int(np.bincount(graph.layer_of[graph.label_nodes]).argmax()) if layer is None else graph.layer_number(layer)
+    number = (
+        int(np.bincount(graph.layer_of[graph.label_nodes]).argmax()) if layer is None else graph.layer_number(layer)
+    )
     places, layers = heights(graph), list(graph.layers.items())
     own, above = (np.argsort(places[graph.span(n)]) if n >= 0 else np.zeros(0, int) for n in (number, number - 1))
     with canvas(path, 11, 12) as figure:
@@ -56,12 +58,19 @@ def heat_maps(graph: LabelGraph, path: PathLike, layer: str | None = None) -> No
             extent = (0, len(own)), (0, len(order) or 1)
             cells = np.histogram2d(row, column, [min(end, _HEAT_CELLS) for _, end in extent], extent)[0]
             shades = LinearSegmentedColormap.from_list("", ["white", POSITIVE if title[-1] == "p" else NEGATIVE])
-            axes.imshow(cells**0.3, shades, vmin=0, aspect="auto", interpolation="none", extent=(*extent[1], len(own), 0))
+            axes.imshow(
+                cells**0.3, shades, vmin=0, aspect="auto", interpolation="none", extent=(*extent[1], len(own), 0)
+            )
             axes.set_title(f"{title}: {short(layers[number][0])} × {short(other) if len(order) else 'nothing'}")
             axes.spines[:].set(visible=True, color=MUTED)
-            for axis, listed, chosen, angle in ((axes.xaxis, names, order, 90), (axes.yaxis, layers[number][1], own, 0)):
+            for axis, listed, chosen, angle in (
+                (axes.xaxis, names, order, 90),
+                (axes.yaxis, layers[number][1], own, 0),
+            ):
                 if len(chosen) <= 70:
-                    axis.set_ticks(np.arange(len(chosen)) + 0.5, [short(listed[n]) for n in chosen], size=5, rotation=angle)
+                    axis.set_ticks(
+                        np.arange(len(chosen)) + 0.5, [short(listed[n]) for n in chosen], size=5, rotation=angle
+                    )
             axes.tick_params(length=0)
 
 
@@ -73,7 +82,13 @@ def _strongest(edges: Edges, weights: np.ndarray | None, most: int) -> tuple[Edg
 
 
 def _columns(
-    graph: LabelGraph, nodes: np.ndarray, edges: Edges, strength: np.ndarray, target: PathLike | IO[str], total: int, focus: int = -1
+    graph: LabelGraph,
+    nodes: np.ndarray,
+    edges: Edges,
+    strength: np.ndarray,
+    target: PathLike | IO[str],
+    total: int,
+    focus: int = -1,
 ) -> None:
     layers, column, sizes = np.unique(graph.layer_of[nodes], return_inverse=True, return_counts=True)
     x, y, width = np.zeros((3, len(graph.names)))
@@ -83,35 +98,56 @@ def _columns(
     named = nodes[sizes[column] <= _MOST_NAMED]
     longest = np.zeros(len(layers))
     np.maximum.at(longest, np.searchsorted(layers, graph.layer_of[named]), [len(short(graph.keys[n])) for n in named])
-    width[nodes], x[nodes] = (0.068 * longest + 0.08)[column], np.cumsum(np.r_[0, 0.068 * longest[:-1] + 1.9])[column]
+    width[nodes], x[nodes] = ((0.068 * longest + 0.08)[column], np.cumsum(np.r_[0, 0.068 * longest[:-1] + 1.9])[column])
     right = (x + width).max() + 1.0
     with canvas(target, right, height) as figure:
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.1, right - 0.1), ylim=(height, 0))
         axes.set_axis_off()
         _lines(axes, edges, strength, x, y, width, is_faint=focus < 0)
-        senses, isolated, marks = graph.senses, set(graph.isolated_labels().tolist()), {}
+        senses, isolated, marks = graph.senses, set(graph.isolated_labels().tolist()), dict[str, Patch]()
         for node in named.tolist():
             is_doubtful = node in senses and senses[node].is_doubtful
             box = {"facecolor": DOUBTFUL if is_doubtful else "none", "edgecolor": "none", "pad": 0.6}
-            look = {"color": MUTED, "style": "italic"} if node in isolated else {"weight": "bold" if node == focus else "normal"}
+            look = (
+                {"color": MUTED, "style": "italic"}
+                if node in isolated
+                else {"weight": "bold" if node == focus else "normal"}
+            )
             axes.text(x[node] + 0.04, y[node], short(graph.keys[node]), va="center", bbox=box, **look)  # type: ignore[arg-type]
             marks |= {"doubtful sense": Patch(color=DOUBTFUL)} if is_doubtful else {}
         for layer, size, node in zip(layers, sizes, nodes[np.cumsum(sizes) - 1], strict=True):
-            axes.text(x[node] + 0.04, -0.1, f"{short(list(graph.layers)[layer])} ({size:,})", weight="bold", color=MUTED)
+            axes.text(
+                x[node] + 0.04, -0.1, f"{short(list(graph.layers)[layer])} ({size:,})", weight="bold", color=MUTED
+            )
         keys = {"positive": Line2D([], [], color=POSITIVE), "negative": Line2D([], [], color=NEGATIVE, ls="--")} | marks
         title = f"the {len(edges):,} strongest of {total:,} edges" if len(edges) < total else None
         axes.legend(keys.values(), keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, title=title)
 
 
-def _lines(axes: Axes, edges: Edges, strength: np.ndarray, x: np.ndarray, y: np.ndarray, width: np.ndarray, is_faint: bool) -> None:
+def _lines(
+    axes: Axes, edges: Edges, strength: np.ndarray, x: np.ndarray, y: np.ndarray, width: np.ndarray, is_faint: bool
+) -> None:
     """S-curves between layers; arcs to the right within one."""
     t = np.linspace(0, 1, 17)
-    start, end, top, bottom = (v[:, None] for v in ((x + width)[edges.source], x[edges.target], y[edges.source], y[edges.target]))
+    start, end, top, bottom = (
+        v[:, None] for v in ((x + width)[edges.source], x[edges.target], y[edges.source], y[edges.target])
+    )
     is_within = (x[edges.source] == x[edges.target])[:, None]
     bulge = (0.1 + 0.7 * np.sqrt(abs(bottom - top) / max(y.max(), 1))) * np.sin(np.pi * t)
-    curves = np.stack([np.where(is_within, start + bulge, start + (end - start) * t), top + (bottom - top) * (1 - np.cos(np.pi * t)) / 2], -1)
+    curves = np.stack(
+        [
+            np.where(is_within, start + bulge, start + (end - start) * t),
+            top + (bottom - top) * (1 - np.cos(np.pi * t)) / 2,
+        ],
+        -1,
+    )
     opacity = min(1.0, 20 / np.sqrt(len(edges) + 1))
-    for chosen, colour, style, alpha in ((strength < 0, NEGATIVE, (0, (4, 3)), 0.45 if is_faint else 1), (strength >= 0, POSITIVE, "-", 0.8)):
+    for chosen, colour, style, alpha in (
+        (strength < 0, NEGATIVE, (0, (4, 3)), 0.45 if is_faint else 1),
+        (strength >= 0, POSITIVE, "-", 0.8),
+    ):
         widths = 0.15 + (0.8 if is_faint else 1.6) * abs(strength[chosen])
-        lines = LineCollection(list(curves[chosen]), colors=colour, linewidths=widths, linestyles=[style], alpha=alpha * opacity)
+        lines = LineCollection(
+            list(curves[chosen]), colors=colour, linewidths=widths, linestyles=[style], alpha=alpha * opacity
+        )
         axes.add_collection(lines).set_rasterized(len(edges) > 2000)

@@ -25,12 +25,22 @@ def write_page(graph: LabelGraph, path: PathLike, label: str | None = None, weig
             for node, sense in graph.senses.items()
         },
         "reasons": list(map(str, Reason)),
-        "edges": {"source": edges.source, "target": edges.target, "sign": edges.sign, "score": edges.score.round(3), "reason": edges.reason},
+        "edges": {
+            "source": edges.source,
+            "target": edges.target,
+            "sign": edges.sign,
+            "score": edges.score.round(3),
+            "reason": edges.reason,
+        },
         "weights": None if weights is None else weights.astype(float).round(3),
         "start": None if label is None else graph.node(label),
     }
     # With no "<" in it, no name can close the script element.
     data = json.dumps(content, separators=(",", ":"), default=np.ndarray.tolist).replace("<", "\\u003c")
-    page, style, script = (files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    page, style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
     with written_whole(path) as draft:
-        draft.write_text(page.replace("/*style*/", style).replace("/*script*/", script).replace("/*graph*/", data), "utf-8")
+        draft.write_text(
+            page.replace("/*style*/", style).replace("/*script*/", script).replace("/*graph*/", data), "utf-8"
+        )

@@ -28,10 +28,19 @@ def comparison_text(comparison: Mapping[str, Any]) -> str:
     results, models = comparison["results"], comparison["models"]
     metrics = [metric for metric in _TITLES if all(metric in own for own in results.values())]
     titles = {"frequency": "label frequency", "flat": f"{models['flat']} (flat)", "binn": models["binn"]}
-    titles |= {kind: f"{models['graph']}, {word} graph" for kind, word in (("empty", "empty"), ("shuffled", "shuffled"), ("graph", "your"))}
-    rows = [[titles[name], *(f"{own[m]['mean']:.4f} ± {own[m]['spread']:.4f}" for m in metrics)] for name, own in results.items()]
+    titles |= {
+        kind: f"{models['graph']}, {word} graph"
+        for kind, word in (("empty", "empty"), ("shuffled", "shuffled"), ("graph", "your"))
+    }
+    rows = [
+        [titles[name], *(f"{own[m]['mean']:.4f} ± {own[m]['spread']:.4f}" for m in metrics)]
+        for name, own in results.items()
+    ]
     table = aligned([["", *map(_TITLES.get, metrics)], *rows])
-    return f"{table}\n\nMean ± standard deviation over {comparison['seeds']} seeds.\n{comparison['verdict']}"
+    notes = [f"Mean ± standard deviation over {comparison['seeds']} seeds."]
+    if used := results.get("graph", {}).get("used_edges"):
+        notes.append(f"Validation kept your edges on in {sum(used)} of {len(used)} runs.")
+    return "\n".join([table, "", *notes, comparison["verdict"]])
 
 
 def _figure(value: float | None) -> str:

@@ -63,6 +63,6 @@ def sweep_text(graphs: Mapping[float, LabelGraph]) -> str:
     """One row for each threshold."""
     rows: list[tuple[object, ...]] = [("threshold", "concepts", "positive", "negative", "ungrouped", "isolated")]
     for threshold, graph in graphs.items():
-        counts = ~graph.is_label, graph.edges.sign > 0, graph.edges.sign < 0, np.diff(graph.membership.indptr) == 0
+        counts = (~graph.is_label, graph.edges.sign > 0, graph.edges.sign < 0, np.diff(graph.membership.indptr) == 0)
         rows.append((f"{threshold:.2f}", *(int(flags.sum()) for flags in counts), len(graph.isolated_labels())))
     return aligned(rows)

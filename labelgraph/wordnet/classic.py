@@ -71,7 +71,7 @@ class PathLength(_Hierarchical):
             fewest[columns.is_verb] = columns.steps_over_top(synset)
         for _, below, steps in columns.meetings(synset):
             fewest[below] = np.minimum(fewest[below], steps)
-        return 1 / (1 + fewest)
+        return np.reciprocal(fewest + np.float32(1))
 
 
 class LeacockChodorow(PathLength):
@@ -165,7 +165,7 @@ def _information_content(wordnet: WordNet, ic: PathLike | None) -> tuple[Scores,
     return content, (counts > 0) & np.isin(wordnet.pos, ["n", "v"])
 
 
-def _propagated(wordnet: WordNet, counts: NDArray[np.float64]) -> NDArray[np.float64]:
+def _propagated(wordnet: WordNet, counts: NDArray[Any]) -> NDArray[np.float64]:
     """Counts passed up along every path, as in the files of WordNet::Similarity and NLTK."""
     children, parents = wordnet.related(*HYPERNYMS).nonzero()
     for depth in range(wordnet.depths.max(), 0, -1):

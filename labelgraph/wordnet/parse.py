@@ -11,9 +11,7 @@ from labelgraph.progress import track
 from labelgraph.wordnet.cache import Arrays
 
 FILE_SUFFIXES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
-REQUIRED_FILES = tuple(
-    name for pos in FILE_SUFFIXES.values() for name in (f"data.{pos}", f"index.{pos}", f"{pos}.exc")
-)
+REQUIRED_FILES = tuple(name for pos in FILE_SUFFIXES.values() for name in (f"data.{pos}", f"index.{pos}", f"{pos}.exc"))
 COUNTS_FILE = "cntlist.rev"
 
 _KEY_DIGIT = {"n": 1, "v": 2, "a": 3, "r": 4, "s": 5}

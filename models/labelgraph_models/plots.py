@@ -25,7 +25,9 @@ def weights(model: LabelNetwork, path: PathLike, label: str | None = None) -> No
     draw(model.graph, path, label=label, weights=np.where(abs(there) >= abs(back), there, back))
 
 
-def messages(model: LabelNetwork, data: Any, path: PathLike, sample: str | int = 0, label: str | None = None, **reading: Any) -> None:
+def messages(
+    model: LabelNetwork, data: Any, path: PathLike, sample: str | int = 0, label: str | None = None, **reading: Any
+) -> None:
     one, graph = _one(model, data, sample, reading), model.graph
     scores = next(scored(model, one)).scores.mean(axis=0)
     node = graph.label_nodes[scores[graph.label_nodes].argmax()] if label is None else graph.node(label)

@@ -28,7 +28,9 @@ def test_planted_pairs_are_found_in_any_form(planted, tmp_path):
     np.savez(tmp_path / "data.npz", labels=np.r_[planted, np.ones((900, 5))], is_test=np.arange(2900) >= 2000)
     np.savetxt(tmp_path / "marks.csv", planted, "%d", ",", header=",".join(graph.labels), comments="")
     np.savetxt(tmp_path / "marks.txt", planted, "%d")
-    (tmp_path / "sets.csv").write_text("image,labels\n" + "".join(f"{n}.jpg,{';'.join(s)}\n" for n, s in enumerate(sets)))
+    (tmp_path / "sets.csv").write_text(
+        "image,labels\n" + "".join(f"{n}.jpg,{';'.join(s)}\n" for n, s in enumerate(sets))
+    )
     (tmp_path / "sets.jsonl").write_text("".join(json.dumps({"id": n, "labels": s}) + "\n" for n, s in enumerate(sets)))
     coco = {
         "images": [{"id": n} for n in range(2000)],
@@ -56,7 +58,10 @@ def test_independent_labels_give_almost_no_edges(random_graph):
 def test_a_videos_frames_are_not_independent_evidence():
     rng = np.random.default_rng(2)
     videos = {
-        f"v{n}": {"duration": 300, "actions": [[int(c), s, s + 60] for c in rng.choice(30, 6) for s in [rng.uniform(0, 240)]]}
+        f"v{n}": {
+            "duration": 300,
+            "actions": [[int(c), s, s + 60] for c in rng.choice(30, 6) for s in [rng.uniform(0, 240)]],
+        }
         for n in range(80)
     }
     assert len(lg.learn_edges(flat(30), videos).edges) <= 2
@@ -64,7 +69,9 @@ def test_a_videos_frames_are_not_independent_evidence():
 
 def test_multithumos_negatives_hold_on_the_test_videos(real_data, caplog):
     file = real_data / "labels/multithumos/multithumos.json"
-    graph = lg.learn_edges(lg.build(real_data / "labels/multithumos/class_list.txt", levels=0).replace(edges=None), file)
+    graph = lg.learn_edges(
+        lg.build(real_data / "labels/multithumos/class_list.txt", levels=0).replace(edges=None), file
+    )
     assert "dropped 7 intervals with no length and 60" in caplog.text
     frames = []
     for video in (v for v in json.loads(file.read_text()).values() if v["subset"] == "testing"):

@@ -45,7 +45,9 @@ def test_the_order_of_labels_changes_no_relation(multithumos, random):
 def test_the_same_input_gives_the_same_bytes(tmp_path):
     for seed in "12":
         command = [sys.executable, "-m", "labelgraph_cli", "build", "--labels", "multithumos.txt", "-o", f"{seed}.npz"]
-        subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": seed}, check=True, capture_output=True)
+        subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": seed}, check=True, capture_output=True
+        )
     assert (tmp_path / "1.npz").read_bytes() == (tmp_path / "2.npz").read_bytes()
 
 

@@ -18,7 +18,12 @@ def test_a_recipe_combines_its_sources(tmp_path):
     assert [mask.nnz for mask in graph.masks("attributes")[:2]] == [3, 4]
     assert graph.masks("name").H_n[2, 3]
     assert graph.provenance["recipe"]["taxonomy"] == "tree.csv"
-    assert lg.from_recipe(graph.provenance["recipe"] | {"taxonomy": tmp_path / "tree.csv", "attributes": tmp_path / "traits.csv"}) == graph
+    assert (
+        lg.from_recipe(
+            graph.provenance["recipe"] | {"taxonomy": tmp_path / "tree.csv", "attributes": tmp_path / "traits.csv"}
+        )
+        == graph
+    )
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,9 @@ def test_an_edited_table_comes_back(cli, tmp_path):
     assert "edited" in cli("senses", "--labels", "names.txt", status=1).stderr
 
 
-@pytest.mark.parametrize(("senses", "message"), [({"dog": "dog.n.77"}, "Try dog.n.01"), ({"dgo": "dog.n.01"}, "mean 'dog'")])
+@pytest.mark.parametrize(
+    ("senses", "message"), [({"dog": "dog.n.77"}, "Try dog.n.01"), ({"dgo": "dog.n.01"}, "mean 'dog'")]
+)
 def test_a_bad_override_gets_suggestions(senses, message):
     with pytest.raises(lg.InputError, match=message):
         lg.choose_senses(["dog"], senses=senses)

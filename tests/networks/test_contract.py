@@ -59,7 +59,11 @@ def test_the_smallest_inputs(name, paper):
 def test_copies_and_casts_agree(pets, name):
     model, other, x = trained_looking(name, pets), create_model(name, pets, 6), torch.randn(2, 5, 6)
     other.load_state_dict(model.state_dict())
-    for copy, dtype, tolerance in ((other, torch.float32, 0), (deepcopy(model), torch.float64, 1e-5), (deepcopy(model), torch.bfloat16, 0.3)):
+    for copy, dtype, tolerance in (
+        (other, torch.float32, 0),
+        (deepcopy(model), torch.float64, 1e-5),
+        (deepcopy(model), torch.bfloat16, 0.3),
+    ):
         logits = copy.to(dtype)(x.to(dtype)).logits
         assert logits.dtype == dtype
         torch.testing.assert_close(logits.float(), model(x).logits, atol=tolerance, rtol=0)
@@ -79,7 +83,7 @@ def test_chunks_with_state_equal_one_pass(pets, name, pool):
 @both_forms
 def test_observations_differ_by_sample(pets, name, paper):
     model, x = trained_looking(name, pets, paper=paper), torch.randn(2, 3, 6)
-    plain, output = model(x), model(x, observed={"groups": [[1, np.nan], [np.nan, np.nan]], "bus": [0, np.nan]})
+    plain, output = (model(x), model(x, observed={"groups": [[1, np.nan], [np.nan, np.nan]], "bus": [0, np.nan]}))
     assert output.layers["groups"][0, :, 0].tolist() == pytest.approx([6.9068] * 3, abs=1e-3)
     assert output.logits[0, :, 4].tolist() == pytest.approx([-6.9068] * 3, abs=1e-3)
     assert not torch.allclose(output.logits[0, :, :2], plain.logits[0, :, :2])
@@ -88,7 +92,9 @@ def test_observations_differ_by_sample(pets, name, paper):
 
 def test_the_baseline_takes_observations_as_inputs(pets):
     model, x = trained_looking("logistic", pets, observes="groups"), torch.randn(1, 6)
-    assert not torch.equal(model(x, observed={"groups": [[1, 0]]}).logits, model(x, observed={"groups": [[0, 1]]}).logits)
+    assert not torch.equal(
+        model(x, observed={"groups": [[1, 0]]}).logits, model(x, observed={"groups": [[0, 1]]}).logits
+    )
     with pytest.raises(lg.InputError, match="observes"):
         create_model("logistic", pets, 6)(x, observed={"groups": [[1, 0]]})
 
@@ -118,10 +124,15 @@ def test_weights_carry_over_to_a_reordered_or_larger_graph(pets, name, paper):
 def test_compile_and_onnx_on_the_sparse_path(random_graph, tmp_path, paper):
     import onnxruntime
 
-    model, x = trained_looking("sinn", random_graph((3, 140), density=0.02), paper=paper, coherent=True), torch.randn(4, 6)
+    model, x = (
+        trained_looking("sinn", random_graph((3, 140), density=0.02), paper=paper, coherent=True),
+        torch.randn(4, 6),
+    )
     expected = model(x).logits
     torch.testing.assert_close(torch.compile(model, backend="aot_eager", fullgraph=True)(x).logits, expected)
-    torch.onnx.export(model.as_head().eval(), (x[:2],), tmp_path / "m.onnx", dynamic_shapes=[{0: "batch"}], verbose=False)
+    torch.onnx.export(
+        model.as_head().eval(), (x[:2],), tmp_path / "m.onnx", dynamic_shapes=[{0: "batch"}], verbose=False
+    )
     [logits] = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"x": x.numpy()})
     np.testing.assert_allclose(logits, expected.detach(), atol=1e-4)
 
@@ -137,10 +148,15 @@ def test_a_backbone_and_a_head(pets):
 
 
 def test_the_loss_takes_unknowns_padding_weights_and_exclusion(pets):
-    output, y = trained_looking("sinn", pets)(torch.randn(2, 3, 6), lengths=[3, 1]), torch.tensor([[0, 1, 2], [3, -1, -1]])
+    output, y = (
+        trained_looking("sinn", pets)(torch.randn(2, 3, 6), lengths=[3, 1]),
+        torch.tensor([[0, 1, 2], [3, -1, -1]]),
+    )
     nodes, only_labels = output.nodes, {"kingdoms": 0, "groups": 0}
     softmax = LayeredLoss(pets.replace(exclusive=[pets.label_nodes]), layer_weights=only_labels)(output, y)
-    torch.testing.assert_close(softmax, nn.functional.cross_entropy(output.logits.flatten(0, 1), y.flatten(), ignore_index=-1))
+    torch.testing.assert_close(
+        softmax, nn.functional.cross_entropy(output.logits.flatten(0, 1), y.flatten(), ignore_index=-1)
+    )
     unknown = torch.tensor([torch.nan, 0, 1, 0, 0]).expand(2, 3, 5)
     [gradient] = torch.autograd.grad(LayeredLoss(pets, label_weights=[1, 1, 1, 1, 0])(output, unknown), nodes)
     assert (gradient[0, 0] == 0).nonzero().ravel().tolist() == [pets.node(name) for name in ("pet", "dog", "bus")]

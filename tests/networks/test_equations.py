@@ -90,7 +90,10 @@ def lstm(x, p, layer):
 @given(sizes=SIZES, seed=st.integers(0, 99), observes=st.booleans())
 def test_static_networks(random_graph, name, equations, sizes, seed, observes):
     model, p = randomised(create_model(name, random_graph(sizes, seed=seed), 3, paper=True))
-    x, known = np.random.default_rng(seed).normal(size=(4, 3)), np.random.default_rng(seed).choice([0, 1, np.nan, np.nan], (4, sum(sizes)))
+    x, known = (
+        np.random.default_rng(seed).normal(size=(4, 3)),
+        np.random.default_rng(seed).choice([0, 1, np.nan, np.nan], (4, sum(sizes))),
+    )
     output = model(torch.tensor(x), observed=torch.tensor(known) if observes else None)
     expected = equations(model, x @ p["projection.weight"].T + p["projection.bias"], p, known if observes else None)
     np.testing.assert_allclose(output.nodes.detach(), expected, atol=1e-9)
@@ -110,7 +113,7 @@ def test_the_default_messages(random_graph):
     graph = random_graph()
     model, p = randomised(SINN(graph, 3))
     features, (W, W_log) = np.random.default_rng(0).normal(size=(4, 3)), wire_matrices(model)[:, 0]
-    x, step = features @ p["projection.weight"].T + p["projection.bias"], graph.layer_of[:, None] - graph.layer_of
+    x, step = (features @ p["projection.weight"].T + p["projection.bias"], graph.layer_of[:, None] - graph.layer_of)
     down = up = start = x + expit(x) @ (W * (step == 0)).T
     for _ in graph.layers:
         down = start + expit(down) @ (W * (step > 0)).T + log_expit(down) @ W_log.T
@@ -156,7 +159,9 @@ def test_gradcheck(pets, sparse_and_chunked, name, paper):
     def scores(x, *values):
         return torch.func.functional_call(model, dict(zip(names, values, strict=True)), x).nodes
 
-    assert torch.autograd.gradcheck(scores, (torch.randn(2, 17, 3, dtype=torch.float64, requires_grad=True), *values), fast_mode=True)
+    assert torch.autograd.gradcheck(
+        scores, (torch.randn(2, 17, 3, dtype=torch.float64, requires_grad=True), *values), fast_mode=True
+    )
 
 
 @pytest.mark.parametrize("paper", [False, True])

@@ -42,7 +42,13 @@ def test_text_forms(pets, tmp_path, name, text):
 def test_npz_forms_mapped_or_not(pets, tmp_path, monkeypatch, save, in_memory):
     monkeypatch.setattr(storage, "IN_MEMORY_BYTES", in_memory)
     save(tmp_path / "a.npz", features=np.asfortranarray(X), labels=Y[:, ::-1], label_names=pets.labels[::-1])
-    save(tmp_path / "b.npz", rgb=X[:, :1], audio=X[:, 1:], label_indices=np.int8([0, 1, 3, 4]), label_indptr=np.uint8([0, 1, 3, 4]))
+    save(
+        tmp_path / "b.npz",
+        rgb=X[:, :1],
+        audio=X[:, 1:],
+        label_indices=np.int8([0, 1, 3, 4]),
+        label_indptr=np.uint8([0, 1, 3, 4]),
+    )
     os.link(tmp_path / "a.npz", tmp_path / "linked.npz")
     (tmp_path / "a.npz").chmod(0o444)
     features, targets, _ = whole([tmp_path / "linked.npz", tmp_path / "b.npz"], pets)
@@ -65,7 +71,9 @@ def test_sequences_in_any_layout(pets):
 
 
 def test_nominal_and_missing_values(tmp_path):
-    (tmp_path / "a.arff").write_text("@relation r\n@attribute c {r,'g, h',b}\n@attribute x real\n@attribute y {p,q}\n@data\n'g, h',?,p\n?,1,q\n")
+    (tmp_path / "a.arff").write_text(
+        "@relation r\n@attribute c {r,'g, h',b}\n@attribute x real\n@attribute y {p,q}\n@data\n'g, h',?,p\n?,1,q\n"
+    )
     np.testing.assert_array_equal(read_dataset(tmp_path / "a.arff").features, [[0, 1, 0, np.nan], [0, 0, 0, 1]])
 
 
@@ -133,7 +141,10 @@ def test_fps_is_checked_against_durations(pets, videos):
 
 def test_tfrecords_match_their_arrays(real_data):
     folder = real_data / "features"
-    records, arrays = read_dataset(folder / "yt8m/tfrecord/frames_reserialized.tfrecord"), read_dataset(folder / "yt8m/frames.npz")
+    records, arrays = (
+        read_dataset(folder / "yt8m/tfrecord/frames_reserialized.tfrecord"),
+        read_dataset(folder / "yt8m/frames.npz"),
+    )
     np.testing.assert_array_equal(records.features[1], arrays.features[1])
     assert (records.targets.matrix != arrays.targets.matrix).nnz == 0
     assert read_dataset(folder / "audioset/tfrecord").features[0].shape == (10, 128)

@@ -33,7 +33,13 @@ def test_every_form_gives_the_same_names(tmp_path, suffix, text):
 
 
 @pytest.mark.parametrize(
-    "names", [("Boeing 747", "Airbus 380"), ("room 1", "room 2", "room 3"), ("tench, Tinca tinca", "goldfish, Carassius"), ("7", "3", "3")]
+    "names",
+    [
+        ("Boeing 747", "Airbus 380"),
+        ("room 1", "room 2", "room 3"),
+        ("tench, Tinca tinca", "goldfish, Carassius"),
+        ("7", "3", "3"),
+    ],
 )
 def test_names_that_look_like_tables_stay_whole(tmp_path, names):
     (tmp_path / "labels.txt").write_text("\n".join(names))

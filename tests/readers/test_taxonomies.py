@@ -30,7 +30,10 @@ def written(folder, name, text):
     [
         ("yaml", "animal:\n  pet: [dog, cat, fish]\n  wolf:\n"),
         ("json", '{"animal": ["pet", "wolf"], "pet": ["dog", "cat", "fish"]}'),
-        ("json", '{"name": "animal", "children": [{"name": "wolf"}, {"name": "pet", "children": ["dog", "cat", "fish"]}]}'),
+        (
+            "json",
+            '{"name": "animal", "children": [{"name": "wolf"}, {"name": "pet", "children": ["dog", "cat", "fish"]}]}',
+        ),
         ("json", '{"pet": "animal", "wolf": "animal", "dog": "pet", "cat": "pet", "fish": "pet"}'),
         ("csv", "id,name,parent_id\n1,animal,\n2,pet,1\n3,wolf,1\n4,dog,2\n5,cat,2\n6,fish,2\n"),
         ("csv", "Child;Parent\npet;animal\nwolf;animal\ndog;pet\ncat;pet\nfish;pet\n"),
@@ -63,16 +66,32 @@ def test_labels_give_order_and_may_be_inner_nodes_or_absent():
 
 
 def test_the_same_name_in_two_places(tmp_path):
-    assert lg.from_taxonomy(written(tmp_path, "a.txt", "animal/bat\nsport/bat\nsport/ball\n")).labels == ("bat", "bat", "ball")
-    assert lg.from_taxonomy({"person": ["person", "child"]}).layers == {"level1": ("person",), "level2": ("person", "child")}
+    assert lg.from_taxonomy(written(tmp_path, "a.txt", "animal/bat\nsport/bat\nsport/ball\n")).labels == (
+        "bat",
+        "bat",
+        "ball",
+    )
+    assert lg.from_taxonomy({"person": ["person", "child"]}).layers == {
+        "level1": ("person",),
+        "level2": ("person", "child"),
+    }
     assert len(lg.from_taxonomy({"car": {"other": ["van"]}, "boat": {"other": ["raft"]}}).layers["level2"]) == 2
     assert lg.from_taxonomy({"pet": ["dog"], "canine": ["dog"]}).masks(1).V_p.shape == (1, 2)
-    assert lg.from_taxonomy({"animal": ["bat"], "sport": ["bat"]}, labels=["bat", "bat"]).masks(1).V_p.toarray().tolist() == [[1, 0], [0, 1]]
+    assert lg.from_taxonomy({"animal": ["bat"], "sport": ["bat"]}, labels=["bat", "bat"]).masks(
+        1
+    ).V_p.toarray().tolist() == [[1, 0], [0, 1]]
 
 
 def test_part_of_is_not_is_a(tmp_path):
-    terms = ["id: A:1\nname: car", "id: A:2\nname: wheel\nrelationship: part_of A:1 ! car", 'id: A:3\nname: taxi\\, cab\nis_a: A:1 {by="x"} ! car', "id: A:4\nis_obsolete: true"]
-    graph = lg.from_taxonomy(written(tmp_path, "a.obo", "".join(f"[Term]\n{term}\n\n" for term in terms) + "[Typedef]\nid: part_of\n"))
+    terms = [
+        "id: A:1\nname: car",
+        "id: A:2\nname: wheel\nrelationship: part_of A:1 ! car",
+        'id: A:3\nname: taxi\\, cab\nis_a: A:1 {by="x"} ! car',
+        "id: A:4\nis_obsolete: true",
+    ]
+    graph = lg.from_taxonomy(
+        written(tmp_path, "a.obo", "".join(f"[Term]\n{term}\n\n" for term in terms) + "[Typedef]\nid: part_of\n")
+    )
     assert links(graph) == {("car", "taxi, cab")}
     assert len(graph.edges) == 2
     assert graph.membership.sum(axis=1).tolist() == [0, 1]
@@ -81,7 +100,12 @@ def test_part_of_is_not_is_a(tmp_path):
 
 def test_a_workbook_with_two_header_rows(tmp_path):
     book = Workbook()
-    for row in (["", "Level 1", None, "Level 2, INDOOR:", "Level 2, OUTDOOR:"], ["scene", "indoor", "outdoor", "home", "water"], ["attic", 1, 0, 1, 0], ["pool", 1, 1, 1, 1]):
+    for row in (
+        ["", "Level 1", None, "Level 2, INDOOR:", "Level 2, OUTDOOR:"],
+        ["scene", "indoor", "outdoor", "home", "water"],
+        ["attic", 1, 0, 1, 0],
+        ["pool", 1, 1, 1, 1],
+    ):
         book.active.append(row)
     book.save(tmp_path / "scenes.xlsx")
     graph = lg.from_taxonomy(tmp_path / "scenes.xlsx")
@@ -103,7 +127,9 @@ def test_exports_build_the_same_graph(tmp_path, suffix):
     assert lg.from_taxonomy(tmp_path / f"graph.{suffix}") == graph
 
 
-BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 8)}]\n" for n in range(1, 12))
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 8)}]\n" for n in range(1, 12)
+)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +172,9 @@ class TestRealFiles:
     def test_audioset(self, real_data):
         path = real_data / "features/audioset/ontology.json"
         graph = lg.from_taxonomy(path)
-        assert links(graph, graph.ids) == {(node["id"], child) for node in json.loads(path.read_text()) for child in node["child_ids"]}
+        assert links(graph, graph.ids) == {
+            (node["id"], child) for node in json.loads(path.read_text()) for child in node["child_ids"]
+        }
 
     def test_open_images(self, real_data):
         def walk(node, field):
@@ -163,15 +191,19 @@ class TestRealFiles:
 
     def test_youtube(self, real_data):
         path = real_data / "features/yt8m/vocabulary.csv"
-        graph, rows = lg.from_taxonomy(path), sorted(csv.DictReader(path.open()), key=lambda row: int(row["Index"]))
+        graph, rows = (lg.from_taxonomy(path), sorted(csv.DictReader(path.open()), key=lambda row: int(row["Index"])))
         assert graph.labels == tuple(row["Name"].strip() for row in rows)
-        assert graph.membership.sum(axis=1).tolist() == [len({row[f"Vertical{n}"] for n in "123"} - {""}) for row in rows]
+        assert graph.membership.sum(axis=1).tolist() == [
+            len({row[f"Vertical{n}"] for n in "123"} - {""}) for row in rows
+        ]
 
     @pytest.mark.parametrize("file", ["50salads", "cifar100-subset"])
     def test_groups_follow_each_row(self, real_data, file):
         path = real_data / "features" / file / "classes.csv"
         graph, rows = lg.from_taxonomy(path), list(csv.reader(path.open()))[1:]
-        assert [[graph.names[n] for n in nodes[::-1]] for nodes in graph.membership.tolil().rows] == [row[2:] for row in rows]
+        assert [[graph.names[n] for n in nodes[::-1]] for nodes in graph.membership.tolil().rows] == [
+            row[2:] for row in rows
+        ]
 
     def test_sun397(self, real_data):
         path = real_data / "labels/sun397/sun397_hierarchy.csv"
@@ -185,7 +217,9 @@ class TestRealFiles:
         obo = real_data / "labels/obo/goslim_generic.obo"
         assert len(lg.from_taxonomy(obo).is_a) == len(re.findall(r"^is_a: GO", obo.read_text(), re.MULTILINE))
 
-    @pytest.mark.parametrize(("name", "labels"), [("cellcycle_GO.test", 4122), ("derisi_FUN.test", 499), ("ImCLEF07D_Test", 46)])
+    @pytest.mark.parametrize(
+        ("name", "labels"), [("cellcycle_GO.test", 4122), ("derisi_FUN.test", 499), ("ImCLEF07D_Test", 46)]
+    )
     def test_arff_headers(self, real_data, name, labels):
         path = real_data / f"features/hmc/{name}.arff.gz"
         entries = set(re.search(r"hierarchical\s+(\S+)", gzip.decompress(path.read_bytes()).decode())[1].split(","))

@@ -10,7 +10,9 @@ def files(cli, pets, tmp_path):
     rng = np.random.default_rng(0)
     prototypes, y = rng.normal(size=(5, 12)), rng.random((400, 5)) < 0.3
     lg.save(pets, "graph.npz")
-    np.savez("rows.npz", features=y @ prototypes + 0.5 * rng.normal(size=(400, 12)), labels=y, is_test=np.arange(400) >= 300)
+    np.savez(
+        "rows.npz", features=y @ prototypes + 0.5 * rng.normal(size=(400, 12)), labels=y, is_test=np.arange(400) >= 300
+    )
     frames = rng.integers(5, size=24 * 4).repeat(10)
     x = prototypes[frames] + 0.5 * rng.normal(size=(len(frames), 12))
     np.savez("videos.npz", features=x, labels=frames, offsets=np.arange(25) * 40, is_test=np.arange(24) >= 18)

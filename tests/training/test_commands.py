@@ -31,11 +31,18 @@ def test_rows_from_training_to_scores(cli, files):
     top = rows_of(cli("predict", "run", "--data", "rows.npz", "--top", 1).stdout)
     assert [row["label"] for row in top] == scores["label_names"][scores["scores"].argmax(axis=1)].tolist()
     Path("known.csv").write_text("sample,groups,wolf\n7,vehicle,1\n")
-    known = rows_of(cli("predict", "run", "--data", "rows.npz", "--observed", "known.csv", "-o", "s.csv").stdout or Path("s.csv").read_text())
+    known = rows_of(
+        cli("predict", "run", "--data", "rows.npz", "--observed", "known.csv", "-o", "s.csv").stdout
+        or Path("s.csv").read_text()
+    )
     assert float(known[7]["wolf"]) > 0.99 > 0.01 > float(known[7]["dog"])
     assert float(known[8]["dog"]) == pytest.approx(scores["scores"][8, 0], abs=1e-5)
 
-    for figure in (["weights"], ["messages", "--data", "rows.npz"], ["gain", "--data", "rows.npz", "--baseline", "run"]):
+    for figure in (
+        ["weights"],
+        ["messages", "--data", "rows.npz"],
+        ["gain", "--data", "rows.npz", "--baseline", "run"],
+    ):
         cli("plot", figure[0], "run", *figure[1:], "-o", "figure.svg")
         assert any(label in Path("figure.svg").read_text() for label in ("dog", "bus", "wolf"))
 
@@ -68,7 +75,9 @@ def test_init_grows_the_vocabulary(cli, files, pets):
 
 
 def test_compare_prints_a_verdict_and_plots(cli, files):
-    text = cli("compare", *TRAIN[1:], "rows.npz", "--epochs", 1, "--seeds", 2, "--set", "trunk=4", "--plot", "gain.png").stdout
+    text = cli(
+        "compare", *TRAIN[1:], "rows.npz", "--epochs", 1, "--seeds", 2, "--set", "trunk=4", "--plot", "gain.png"
+    ).stdout
     assert "sinn, shuffled graph" in text and "±" in text and text.splitlines()[-1].startswith("The ")
     assert Image.open("gain.png").width > 500
 
@@ -96,7 +105,10 @@ def test_images_are_extracted_and_fine_tuned_on(cli, files, backbone):
     cli(*TRAIN, "photos", "--backbone", backbone, "--init", "head", "--epochs", 1, "-o", "tuned")
     model = load_model("tuned")
     assert model.settings["backbone_lr"] == model.settings["lr"] / 100
-    assert model.backbone.network.state_dict().keys() and "all labels" in cli("evaluate", "tuned", "--data", "photos").stdout
+    assert (
+        model.backbone.network.state_dict().keys()
+        and "all labels" in cli("evaluate", "tuned", "--data", "photos").stdout
+    )
     Path("photos/dog/broken.png").write_text("not a picture")
     assert "broken.png" in cli("extract", "photos", "--backbone", backbone, "-o", "data.npz", status=1).stderr
     assert np.load("data.npz")["features"].shape == (6, 8)

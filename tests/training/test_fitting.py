@@ -9,7 +9,7 @@ from filelock import FileLock
 
 import labelgraph as lg
 from labelgraph_models import SINN, compare, create_model, evaluate, fit, load_model, predict, save_model, train
-from labelgraph_models.training import loop, recipes, run_folder
+from labelgraph_models.training import loop, recipes, run_folder, tuning
 from labelgraph_models.training.settings import PRESETS, read_settings
 
 QUICK = {"epochs": 3, "trunk": 16}
@@ -31,7 +31,9 @@ def test_fit_learns_from_paths_arrays_and_datasets_alike(files, pets):
     assert history[-1]["loss"] < history[0]["loss"]
     result = evaluate(models[0], "rows.npz")
     assert result["samples"] == 100 and result["map"] > 0.95
-    assert result["map"] == pytest.approx(lg.metrics.mean_average_precision(data["labels"][300:], predict(models[0], data["features"][300:])))
+    assert result["map"] == pytest.approx(
+        lg.metrics.mean_average_precision(data["labels"][300:], predict(models[0], data["features"][300:]))
+    )
 
 
 def test_statistics_come_from_training_rows_only(files, pets):
@@ -70,9 +72,22 @@ def test_a_stopped_run_resumes_to_the_same_weights(files, pets, monkeypatch, sto
     same_weights(load_model("run"), whole)
 
 
+def test_edges_that_gain_nothing_leave_exactly_the_flat_model(files, pets, monkeypatch):
+    monkeypatch.setattr(recipes, "_USUAL_STEPS", 1)
+    monkeypatch.setattr(tuning, "_CLEAR_GAIN", 1)
+    sinn, flat = (train(pets, "rows.npz", model=name, trunk=8, output=name) for name in ("sinn", "logistic"))
+    assert sinn.settings["use_edges"] is False
+    np.testing.assert_array_equal(predict(load_model("sinn"), "rows.npz"), predict(flat, "rows.npz"))
+
+
 def test_a_run_is_neither_overwritten_nor_shared(files, pets):
     train(pets, "rows.npz", output="run", **QUICK)
-    assert {file.name for file in files.glob("run/[a-z]*")} == {"model.pt", "metrics.jsonl", "curves.png", "settings.yaml"}
+    assert {file.name for file in files.glob("run/[a-z]*")} == {
+        "model.pt",
+        "metrics.jsonl",
+        "curves.png",
+        "settings.yaml",
+    }
     assert read_settings("run/settings.yaml").trunk == (16,)
     with pytest.raises(lg.InputError, match="finished run"):
         train(pets, "rows.npz", output="run", **QUICK)
@@ -81,7 +96,14 @@ def test_a_run_is_neither_overwritten_nor_shared(files, pets):
 
 
 def test_two_processes_match_one(files, pets):
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+    ]
     command = "-m labelgraph_cli train --graph graph.npz --data rows.npz --epochs 3 --set trunk=16 --device cpu -o two"
     subprocess.run([*launch, "--local-addr=127.0.0.1", *command.split()], check=True, timeout=120)
     same_weights(load_model("two"), train(pets, "rows.npz", device="cpu", **QUICK), atol=1e-4, rtol=1e-3)
@@ -130,7 +152,18 @@ def test_compare_sees_a_graph_that_helps():
     common = x @ rng.normal(size=(40, 10)) > 8
     y = np.c_[common, common & (rng.random(common.shape) < np.where(np.arange(1500) < 700, 0.03, 1)[:, None])]
     graph = lg.LabelGraph({"labels": list(map(str, range(20)))}, lg.Edges(np.arange(10), np.arange(10, 20)))
-    result = compare(graph, (x[:700], y[:700]), (x[700:], y[700:]), seeds=2, epochs=12, trunk=0, lr=0.02, weight_decay=0.1, edge_lr=0.02, validation=0)
+    result = compare(
+        graph,
+        (x[:700], y[:700]),
+        (x[700:], y[700:]),
+        seeds=2,
+        epochs=12,
+        trunk=0,
+        lr=0.02,
+        weight_decay=0.1,
+        edge_lr=0.02,
+        validation=0,
+    )
     maps = {name: own["map"]["mean"] for name, own in result["results"].items()}
     assert maps["frequency"] < maps["flat"] == maps["empty"] < maps["graph"]
     assert result["verdict"].startswith("The graph helps")

@@ -29,10 +29,17 @@ def miniature(tmp_path):
     folder.mkdir(parents=True)
     for name in REQUIRED_FILES:
         (folder / name).write_text("")
-    synsets = {10: ("thing", ""), 20: ("Dog", "@ 00000010 n 0000"), 30: ("hen", "@ 00000040 n 0000"), 40: ("egg", "@ 00000030 n 0000")}
+    synsets = {
+        10: ("thing", ""),
+        20: ("Dog", "@ 00000010 n 0000"),
+        30: ("hen", "@ 00000040 n 0000"),
+        40: ("egg", "@ 00000030 n 0000"),
+    }
     data = [f"{at:08} 05 n 01 {word} 0 {int(bool(up)):03} {up} | a {word}" for at, (word, up) in synsets.items()]
     (folder / "data.noun").write_text("\n".join(["  1 WordNet 0.1 Copyright", *data]))
-    (folder / "index.noun").write_text("\n".join(f"{word.lower()} n 1 0 1 0 {at:08}" for at, (word, _) in synsets.items()))
+    (folder / "index.noun").write_text(
+        "\n".join(f"{word.lower()} n 1 0 1 0 {at:08}" for at, (word, _) in synsets.items())
+    )
     return folder
 
 
@@ -54,7 +61,9 @@ def zipped(folder, target):
 def test_references_and_forms_find_their_synsets():
     wordnet = open_wordnet()
     dog = wordnet.synset("dog.n.01")
-    assert [wordnet.synset(text) for text in ("n02084071", "02084071-n", "dog%1:05:00::", "Canis_familiaris.n.01")] == [dog] * 4
+    assert [wordnet.synset(text) for text in ("n02084071", "02084071-n", "dog%1:05:00::", "Canis_familiaris.n.01")] == [
+        dog
+    ] * 4
     assert wordnet.synset("mouse.n.01") in wordnet.synsets("Mice")
     assert wordnet.key(wordnet.synset("huge.s.01")) == "huge%5:00:01:large:00"
 
@@ -150,5 +159,7 @@ def compute():
     return {"values": numpy.arange(5)}
 print(cached("abc", "test", compute)["values"].sum())"""
     environment = os.environ | {"LABELGRAPH_CACHE": str(tmp_path)}
-    runs = [subprocess.Popen([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE) for _ in range(2)]
+    runs = [
+        subprocess.Popen([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE) for _ in range(2)
+    ]
     assert sorted(json.loads(b"[%s]" % run.communicate()[0]) for run in runs) == [[1, 10], [10]]

@@ -39,7 +39,10 @@ def test_a_word_takes_its_best_sense_and_an_unknown_one_scores_zero():
 @pytest.mark.parametrize("pos", "nv")
 def test_the_path_measures_agree_with_nltk(nltk_wordnet, pos):
     wordnet = open_wordnet()
-    first, second = ([wordnet.names[s] for s in row] for row in np.random.default_rng(0).choice(np.flatnonzero(wordnet.pos == pos), (2, 300)))
+    first, second = (
+        [wordnet.names[s] for s in row]
+        for row in np.random.default_rng(0).choice(np.flatnonzero(wordnet.pos == pos), (2, 300))
+    )
     pairs = [(nltk_wordnet.synset(a), nltk_wordnet.synset(b)) for a, b in zip(first, second, strict=True)]
     np.testing.assert_allclose(pair_scores(first, second, "path"), [a.path_similarity(b) for a, b in pairs], 1e-5)
     np.testing.assert_allclose(pair_scores(first, second, "lch"), [a.lch_similarity(b) for a, b in pairs], 1e-5, 1e-6)

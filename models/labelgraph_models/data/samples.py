@@ -117,7 +117,7 @@ class Samples:
         file_of = np.searchsorted(self._file_starts, rows, side="right") - 1
         local, lengths = rows - self._file_starts[file_of], self._all_lengths[rows]
         starts = np.zeros(len(rows), int) if starts is None else starts
-        lengths = (lengths - starts).clip(max=time)
+        lengths = (lengths - starts).clip(max=time or lengths.max())
         features = self._features(file_of, local, starts, lengths, time or int(lengths.max()))
         self._check_finite(features, file_of, local)
         targets = None
@@ -127,13 +127,18 @@ class Samples:
             targets[is_real] = self.targets[ranges(self._frame_starts[rows] + starts, lengths)].toarray()
         elif has_targets and self.targets is not None:
             targets = self.targets[rows].toarray()
-        tensors = (part if part is None else torch.from_numpy(part) for part in (features, targets, lengths if self.is_sequence else None))
+        tensors = (
+            part if part is None else torch.from_numpy(part)
+            for part in (features, targets, lengths if self.is_sequence else None)
+        )
         return Batch(*tensors)  # type: ignore[arg-type]
 
     def _features(self, file_of: Rows, local: Rows, starts: Rows, lengths: Rows, time: int) -> NDArray[np.float32]:
         if not self.is_sequence:
             parts = [as_floats(self.files[n].features[local[file_of == n]]) for n in np.unique(file_of)]
-            return parts[0] if len(parts) == 1 else np.concatenate(parts)[np.argsort(np.argsort(file_of, kind="stable"))]
+            return (
+                parts[0] if len(parts) == 1 else np.concatenate(parts)[np.argsort(np.argsort(file_of, kind="stable"))]
+            )
         features = np.zeros((len(local), time, self.width), np.float32)
         whole = self.files[file_of[0]].features
         if isinstance(whole, np.ndarray) and whole.shape[1] >= time and not starts.any() and len(self.files) == 1:
@@ -152,7 +157,9 @@ class Samples:
             place = int(np.argwhere(is_bad)[0, 0])
             file = self.files[file_of[place]]
             name = f" ({file.sample_names[local[place]]})" if file.sample_names else ""
-            raise InputError(f"{file.source}, row {local[place]}{name}: a feature is NaN or infinite. Mend or remove the row.")
+            raise InputError(
+                f"{file.source}, row {local[place]}{name}: a feature is NaN or infinite. Mend or remove the row."
+            )
 
     def checksum(self) -> str:
         """Of all features and targets, read once through."""
@@ -160,6 +167,12 @@ class Samples:
         for places in self.batches():
             targets = self.label_matrix(places)
             features = self.batch(places, labelled=False).features.numpy()
-            for array in (features, self._all_lengths[self.rows[places]], targets.indptr, targets.indices, targets.data):
+            for array in (
+                features,
+                self._all_lengths[self.rows[places]],
+                targets.indptr,
+                targets.indices,
+                targets.data,
+            ):
                 digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()

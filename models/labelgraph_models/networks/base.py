@@ -1,6 +1,6 @@
 """What all the networks share: their options, their input and output, and their tie to one graph."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
 from io import BytesIO
@@ -53,7 +53,8 @@ class LabelNetwork(nn.Module):
         single_label: Use a softmax over the labels, as for a graph built with `exclusive`.
     """
 
-    messages: ClassVar[Callable[[LabelGraph, bool], TwoWayPass | None] | None] = None
+    messages: ClassVar[Any] = None
+    """Makes the `TwoWayPass` from the graph and `paper`; None for a network without one."""
     pools: ClassVar[Sequence[str]] = ()
     needs_sequences = False
     projection: Any
@@ -78,7 +79,13 @@ class LabelNetwork(nn.Module):
         widths = [width for width in ([trunk] if isinstance(trunk, int) else trunk) if width]
         layers = [graph.layer_number(layer) for layer in ([observes] if isinstance(observes, str) else observes)]
         self.graph, self.in_features, self.paper, self.pool = graph, in_features, paper, pool
-        self.options: dict[str, Any] = {"paper": paper, "trunk": widths, "dropout": dropout, "pool": pool, "coherent": coherent}
+        self.options: dict[str, Any] = {
+            "paper": paper,
+            "trunk": widths,
+            "dropout": dropout,
+            "pool": pool,
+            "coherent": coherent,
+        }
         self.options |= {"observes": [list(graph.layers)[n] for n in layers], "single_label": single_label}
         self.settings: dict[str, Any] = {}
         """Those of its last training."""
@@ -86,7 +93,7 @@ class LabelNetwork(nn.Module):
 
         self.backbone = backbone
         self.normaliser, self.input_dropout = Normaliser(in_features, unit_length=paper), Dropout(0.0)
-        self.inference = type(self).messages(graph, paper) if self.messages else None  # type: ignore[misc]
+        self.inference: TwoWayPass | None = self.messages(graph, paper) if self.messages else None
         extra = np.flatnonzero(np.isin(graph.layer_of, [] if paper and self.inference else layers))
         self.extra_inputs = Selection(extra) if len(extra) else None
         self.trunk = Trunk(in_features + len(extra), widths, dropout)
@@ -106,7 +113,9 @@ class LabelNetwork(nn.Module):
         if self.backbone is not None:
             x = self.backbone(x.flatten(0, 1)).unflatten(0, x.shape[:2]) if is_sequence else self.backbone(x)
         if not x.ndim or x.shape[-1] != self.in_features:
-            raise InputError(f"The model takes {self.in_features} features, but the input has the shape {tuple(x.shape)}.")
+            raise InputError(
+                f"The model takes {self.in_features} features, but the input has the shape {tuple(x.shape)}."
+            )
         if not x.is_floating_point():
             raise InputError(f"Features must be floats, not {x.dtype}. `predict` and `fit` also take quantised bytes.")
         if is_sequence and (x.ndim != 3 or not x.shape[1]):
@@ -121,13 +130,19 @@ class LabelNetwork(nn.Module):
 
     def _known(self, observed: Observed | None, shape: Sequence[int], like: Tensor) -> Tensor | None:
         if observed is not None and not (self.messages or self.extra_inputs):
-            raise InputError(f"{type(self).__name__} passes no messages. To observe layers, make it with observes=[...].")
+            raise InputError(
+                f"{type(self).__name__} passes no messages. To observe layers, make it with observes=[...]."
+            )
         return None if observed is None else known_nodes(observed, self.graph, tuple(shape), like)
 
     def _hidden(self, x: Tensor, known: Tensor | None) -> Tensor:
         """Normalised features through the trunk. An extra input is 1 or -1 where known, and otherwise 0."""
         if self.extra_inputs is not None:
-            extra = x.new_zeros(len(self.extra_inputs.nodes)) if known is None else (2 * self.extra_inputs(known) - 1).nan_to_num()
+            extra = (
+                x.new_zeros(len(self.extra_inputs.nodes))
+                if known is None
+                else (2 * self.extra_inputs(known) - 1).nan_to_num()
+            )
             extra = extra[:, None] if 1 < extra.ndim < x.ndim else extra
             x = torch.cat([x, extra.expand(*x.shape[:-1], -1)], dim=-1)
         return self.trunk(x)
@@ -172,7 +187,10 @@ class LabelNetwork(nn.Module):
         return torch.tensor(self._graph_file)
 
     def set_extra_state(self, state: Tensor) -> None:
-        if not np.array_equal(state.cpu().numpy(), self._graph_file) and graph_in(state).fingerprint != self.graph.fingerprint:
+        if (
+            not np.array_equal(state.cpu().numpy(), self._graph_file)
+            and graph_in(state).fingerprint != self.graph.fingerprint
+        ):
             raise InputError(
                 f"These weights belong to another graph or label order: {graph_in(state)}, not {self.graph}. "
                 "To carry them over by node and edge, use model.carry_over(weights) or `train --init`."
@@ -182,7 +200,9 @@ class LabelNetwork(nn.Module):
         """Take the weights of the nodes and edges shared with a like model, or its `state_dict`, on another graph."""
         if not isinstance(source, LabelNetwork):
             state = source
-            source = type(self)(graph_in(state["_extra_state"]), self.in_features, backbone=deepcopy(self.backbone), **self.options)
+            source = type(self)(
+                graph_in(state["_extra_state"]), self.in_features, backbone=deepcopy(self.backbone), **self.options
+            )
             source.load_state_dict(state)
         if (source.in_features, source.options["trunk"]) != (self.in_features, self.options["trunk"]):
             raise InputError(f"The weights of {source} don't fit {self}.")

@@ -33,7 +33,9 @@ def edge_weights(model: LabelNetwork) -> csr_array:
         weights = weights * (1 - 2 * (wires.plane % 2))
     on_edge, count = wires.edge >= 0, len(model.graph.names)
     pairs, which = np.unique((wires.source * count + wires.target)[on_edge], return_inverse=True)
-    return csr_array((np.bincount(which, weights[on_edge]) / np.bincount(which), np.divmod(pairs, count)), shape=(count, count))
+    return csr_array(
+        (np.bincount(which, weights[on_edge]) / np.bincount(which), np.divmod(pairs, count)), shape=(count, count)
+    )
 
 
 def weighted_networkx(model: LabelNetwork) -> "nx.DiGraph":
@@ -69,5 +71,9 @@ def messages_into(model: LabelNetwork, x: Tensor, label: str, **inputs: Any) -> 
 
 def _edge_messages(model: LabelNetwork) -> SignedMessages | ProbabilityMessages:
     if not isinstance(model.inference, SignedMessages | ProbabilityMessages):
-        raise InputError(f"{model} has no edge weights. They belong to sinn, silstm and tdn-sinn on a graph with edges.")
+        raise InputError(
+            f"{model} has no edge weights. They belong to sinn, silstm and tdn-sinn on a graph with edges."
+        )
+    if not model.inference.wire_weights().any():
+        raise InputError("This model's edges are off, as they gained nothing in validation. Train with use_edges=yes.")
     return model.inference

@@ -31,7 +31,7 @@ class NodeTargets(nn.Module):
         super().__init__()
         turns_on = graph.turns_on(close_labels).T.tocsr()
         derived = np.flatnonzero(~graph.is_label | (np.diff(turns_on.indptr) > 1))
-        self.members = MaskedProduct(*turns_on[derived].sorted_indices().nonzero(), (len(derived), len(graph.labels)))
+        self.members = MaskedProduct(turns_on[derived].sorted_indices().nonzero(), (len(derived), len(graph.labels)))
         # Where each node is among the derived targets followed by the given ones.
         places = np.empty(len(graph.names), int)
         places[graph.label_nodes] = len(derived) + np.arange(len(graph.labels))

@@ -63,12 +63,15 @@ class LayeredLoss(nn.Module):
         """`output` may also be the label logits alone, as from `as_head`; then concepts have no loss."""
         is_labels_only = isinstance(output, Tensor)
         if not isinstance(output, Tensor):
-            output, lengths = output.nodes, output.lengths if lengths is None else lengths
+            lengths = output.lengths if lengths is None else lengths
+            output = output.nodes
         if self.weights.device != output.device:  # like torch's own losses, this one needs no `.to`
             self.to(output.device)
         logits = output.to(torch.promote_types(output.dtype, torch.float32))
         targets, labels = torch.as_tensor(targets, device=logits.device), len(self.graph.labels)
-        if targets.shape not in ((*logits.shape[:-1], labels), logits.shape[:-1]) or (is_labels_only and logits.shape[-1] != labels):
+        if targets.shape not in ((*logits.shape[:-1], labels), logits.shape[:-1]) or (
+            is_labels_only and logits.shape[-1] != labels
+        ):
             hint = " For one target a sequence, make the model with pool='mean'." if logits.ndim == 3 else ""
             raise InputError(
                 f"Targets must be {(*logits.shape[:-1], labels)}, or class numbers {tuple(logits.shape[:-1])}, "
@@ -76,10 +79,17 @@ class LayeredLoss(nn.Module):
             )
         is_classes = targets.ndim < logits.ndim
         if lengths is not None and logits.ndim == 3:
-            is_real = torch.arange(logits.shape[1], device=logits.device) < torch.as_tensor(lengths).to(logits.device)[:, None]
+            is_real = (
+                torch.arange(logits.shape[1], device=logits.device)
+                < torch.as_tensor(lengths).to(logits.device)[:, None]
+            )
             logits, targets = logits[is_real], targets[is_real]
         logits = logits.reshape(-1, logits.shape[-1])
-        y = self._one_hot(targets.flatten(), logits.dtype) if is_classes else targets.reshape(-1, labels).to(logits.dtype)
+        y = (
+            self._one_hot(targets.flatten(), logits.dtype)
+            if is_classes
+            else targets.reshape(-1, labels).to(logits.dtype)
+        )
         lowest, highest = y.detach().aminmax()
         has_unknown = bool(highest.isnan())
         if (has_unknown and ((y < 0) | (y > 1)).any()) or lowest < 0 or highest > 1:
@@ -106,6 +116,8 @@ class LayeredLoss(nn.Module):
         is_ignored = numbers == IGNORED_CLASS
         if (bad := ((numbers < 0) | (numbers >= labels) | (numbers != classes)) & ~is_ignored).any():
             raise InputError(f"{classes[bad][0].item()} is no class number: the graph's are 0 to {labels - 1}.")
-        y = torch.zeros(len(numbers), labels, dtype=dtype, device=numbers.device).scatter_(1, numbers.clamp(min=0)[:, None], 1)
+        y = torch.zeros(len(numbers), labels, dtype=dtype, device=numbers.device).scatter_(
+            1, numbers.clamp(min=0)[:, None], 1
+        )
         y[is_ignored] = torch.nan
         return y

@@ -34,7 +34,9 @@ def known_nodes(observed: Observed, graph: LabelGraph, shape: tuple[int, ...], l
             values = values[:, None]
         fits = all(size in (1, other) for size, other in zip(values.shape[::-1], wanted[::-1], strict=False))
         if not fits or values.ndim > len(wanted) or values.shape[-1:] != wanted[-1:]:
-            raise InputError(f"The observed {key or 'nodes'} must have the shape {tuple(wanted)}, not {tuple(values.shape)}.")
+            raise InputError(
+                f"The observed {key or 'nodes'} must have the shape {tuple(wanted)}, not {tuple(values.shape)}."
+            )
         if not is_tracing() and ((values < 0) | (values > 1)).any():
             raise InputError(f"The observed {key or 'nodes'} must be 1, 0, or NaN where unknown.")
         known[..., nodes] = values
@@ -55,7 +57,7 @@ class Veto(nn.Module):
         rows, nodes = graph.membership.nonzero()
         kept = ~graph.is_label[nodes]
         members = mask(graph.label_nodes[rows[kept]], nodes[kept], (len(graph.names),) * 2)
-        self.members = MaskedProduct(*members.nonzero(), members.shape)
+        self.members = MaskedProduct(members.nonzero(), members.shape)
 
     def forward(self, logits: Tensor, known: Tensor) -> Tensor:
         absent = (known == 0).float().reshape(-1, known.shape[-1])

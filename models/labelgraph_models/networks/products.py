@@ -30,7 +30,7 @@ def constant(module: nn.Module, name: str, values: Any, dtype: torch.dtype = tor
 
 
 class MaskedProduct(nn.Module):
-    """Multiplication by a matrix that is zero but at `(rows, columns)`, which are in row-major order.
+    """Multiplication by a matrix that is zero but at some `places`, whose rows and columns are in row-major order.
 
     The mask's size and density decide between a dense and a sparse product.
     """
@@ -42,8 +42,9 @@ class MaskedProduct(nn.Module):
     rows_by_column: Tensor
     column_starts: Tensor
 
-    def __init__(self, rows: NDArray[np.int64], columns: NDArray[np.int64], shape: tuple[int, int]) -> None:
+    def __init__(self, places: tuple[NDArray[Any], NDArray[Any]], shape: tuple[int, int]) -> None:
         super().__init__()
+        rows, columns = places
         self.shape = shape
         cells = shape[0] * shape[1]
         self.is_dense = cells <= _DENSE_UP_TO_CELLS or len(rows) >= _DENSE_FROM_DENSITY * cells
@@ -85,7 +86,9 @@ class _SparseProduct(torch.autograd.Function):
         (x, transposed), mask, gradient = ctx.saved_tensors, ctx.mask, gradient.contiguous()
         of_weights = of_x = None
         if ctx.needs_input_grad[0]:
-            pattern = torch.sparse_csr_tensor(mask.row_starts, mask.columns, transposed, mask.shape, check_invariants=False)
+            pattern = torch.sparse_csr_tensor(
+                mask.row_starts, mask.columns, transposed, mask.shape, check_invariants=False
+            )
             of_weights = torch.sparse.sampled_addmm(pattern, gradient, x.T, beta=0).values()
         if ctx.needs_input_grad[1]:
             of_x = _bag(mask.rows_by_column, mask.column_starts, transposed, gradient)

@@ -50,7 +50,9 @@ class LSTM(LabelNetwork):
         self.projection = None if is_bare else self._projection()
         self.M_a = nn.Parameter(torch.ones(len(graph.names))) if self.paper and self.inference else None
 
-    def forward(self, x: Tensor, lengths: Any = None, observed: Observed | None = None, state: State | None = None) -> Output:
+    def forward(
+        self, x: Tensor, lengths: Any = None, observed: Observed | None = None, state: State | None = None
+    ) -> Output:
         """`x` is (batch, time, features). Pass `out.state` back with the next chunk of the same sequences.
 
         A padded batch in training mode returns no state unless it was given one, which keeps it fast.
@@ -64,21 +66,33 @@ class LSTM(LabelNetwork):
         frames, pooled = counts + (state.frames if state else 0), None
         if self.pool:
             pooled = self._pooled(torch.cat([x, *h], dim=-1), counts, is_real, state.pooled if state else None)
-            x, *h = (pooled / frames[:, None] if self.pool == "mean" else pooled).split([x.shape[-1], *(part.shape[-1] for part in h)], dim=-1)
+            x, *h = (pooled / frames[:, None] if self.pool == "mean" else pooled).split(
+                [x.shape[-1], *(part.shape[-1] for part in h)], dim=-1
+            )
             normalised, lengths, is_real = self.input_dropout(self.normaliser(x)), None, None
 
         known = self._known(observed, x.shape[:-1], x)
         nodes = torch.cat([M_h(self.memory_dropout(part)) for M_h, part in zip(self.M_h, h, strict=True)], dim=-1)
         if self.projection is not None:
             own = self.projection(self._hidden(normalised, known))
-            nodes = self._inferred(own + nodes, known) if self.M_a is None else nodes + self.M_a * self._inferred(own, known)  # Eq. 19
-        return self._output(nodes, known, is_real, lengths=lengths, state=State(memories, pooled, frames) if has_state else None)
+            nodes = (
+                self._inferred(own + nodes, known)
+                if self.M_a is None
+                else nodes + self.M_a * self._inferred(own, known)
+            )  # Eq. 19
+        return self._output(
+            nodes, known, is_real, lengths=lengths, state=State(memories, pooled, frames) if has_state else None
+        )
 
     def _remembered(self, x: Tensor, lengths: Tensor | None, state: State | None) -> tuple[list[Tensor], list[Any]]:
         """Each layer's h (Eq. 13-18) and last state. `lengths` stops the LSTMs at the padding."""
-        inputs = x if lengths is None else pack_padded_sequence(x, lengths.cpu(), batch_first=True, enforce_sorted=False)
+        inputs = (
+            x if lengths is None else pack_padded_sequence(x, lengths.cpu(), batch_first=True, enforce_sorted=False)
+        )
         results = [lstm(inputs, state.memories[n] if state else None) for n, lstm in enumerate(self.lstms)]
-        outputs = [h if lengths is None else pad_packed_sequence(h, True, total_length=x.shape[1])[0] for h, _ in results]
+        outputs = [
+            h if lengths is None else pad_packed_sequence(h, True, total_length=x.shape[1])[0] for h, _ in results
+        ]
         return outputs, [memory for _, memory in results]
 
     def _pooled(self, rows: Tensor, counts: Tensor, is_real: Tensor | None, before: Tensor | None) -> Tensor:
@@ -89,7 +103,11 @@ class LSTM(LabelNetwork):
 
     def axes(self) -> Axes:
         nodes = np.arange(len(self.graph.names))
-        axes = {f"M_h.{n}.{part}": (node_axis(nodes[self.graph.span(n)]),) for n in range(len(self.M_h)) for part in ("weight", "bias")}
+        axes = {
+            f"M_h.{n}.{part}": (node_axis(nodes[self.graph.span(n)]),)
+            for n in range(len(self.M_h))
+            for part in ("weight", "bias")
+        }
         return {**super().axes(), **axes, "M_a": (node_axis(nodes),)}
 
 

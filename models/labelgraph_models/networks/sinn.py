@@ -7,7 +7,7 @@ from torch.nn.functional import logsigmoid
 
 from labelgraph.edges import Reason
 from labelgraph.graph import LabelGraph
-from labelgraph_models.networks.products import Product, constant
+from labelgraph_models.networks.products import Product, constant, is_tracing
 from labelgraph_models.networks.static import StaticNetwork
 from labelgraph_models.networks.transfer import Axes
 from labelgraph_models.networks.two_way import PaperPass, Pass, Step, TwoWayPass, precise
@@ -75,12 +75,18 @@ class ProbabilityMessages(TwoWayPass):
     def __init__(self, graph: LabelGraph) -> None:
         super().__init__(graph)
         edges, wires = graph.edges, Wires.of(graph)
-        from_parents = wires.where((wires.directions(graph) == DOWN) & (edges.sign[wires.edge] > 0) & (edges.reason[wires.edge] != Reason.CO_OCCURRENCE))
+        from_parents = wires.where(
+            (wires.directions(graph) == DOWN)
+            & (edges.sign[wires.edge] > 0)
+            & (edges.reason[wires.edge] != Reason.CO_OCCURRENCE)
+        )
         self.wiring = Wiring(graph, wires.joined(from_parents._replace(channel=from_parents.channel + 1)))
         wires = self.wiring.wires
         self._has_log_channel = bool(wires.channel.any())
         sign, table = edges.sign[wires.edge], (len(Reason), 3, 2, 2)
-        kinds = np.ravel_multi_index((edges.reason[wires.edge], wires.directions(graph) + 1, sign > 0, wires.channel), table)
+        kinds = np.ravel_multi_index(
+            (edges.reason[wires.edge], wires.directions(graph) + 1, sign > 0, wires.channel), table
+        )
         _, group, sizes = np.unique(wires.target * np.prod(table) + kinds, return_inverse=True, return_counts=True)
         # Measures differ in scale, so a score counts relative to the best of its kind.
         scores, best = abs(edges.score[wires.edge]), np.ones(np.prod(table))
@@ -88,9 +94,24 @@ class ProbabilityMessages(TwoWayPass):
         gains = np.where(wires.channel == 0, _PROBABILITY_GAIN, 1)
         constant(self, "kinds", kinds)
         constant(self, "gains", gains, torch.get_default_dtype())
-        constant(self, "priors", _STRENGTH_GAIN * gains * sign * scores / best[kinds] / np.sqrt(sizes[group]), torch.get_default_dtype())
+        constant(
+            self,
+            "priors",
+            _STRENGTH_GAIN * gains * sign * scores / best[kinds] / np.sqrt(sizes[group]),
+            torch.get_default_dtype(),
+        )
         self.strength = nn.Parameter(torch.full((len(best),), _FIRST_STRENGTH / _STRENGTH_GAIN))
         self.weight = nn.Parameter(torch.zeros(len(kinds)))
+
+    @torch.no_grad()
+    def silence(self) -> None:
+        """Hold every weight at 0. The network is then the flat one, and trains as fast."""
+        for parameter in self.parameters():
+            parameter.zero_().requires_grad_(False)
+
+    def forward(self, x: Tensor, observed: Tensor | None = None) -> Tensor:
+        is_silent = not (self.weight.requires_grad or is_tracing() or self.weight.any() or self.strength.any())
+        return x if is_silent else super().forward(x, observed)
 
     def wire_weights(self) -> Tensor:
         return precise(torch.addcmul(self.weight * self.gains, self.strength.index_select(0, self.kinds), self.priors))
@@ -110,7 +131,9 @@ class ProbabilityMessages(TwoWayPass):
             start = (H(x.sigmoid()).add_(x) if H else x).split(self.sizes)
             down, up = (self.sweep(direction, start, steps, observed) for direction in (DOWN, UP))
             # Each layer gets both passes' messages. One that a pass left alone costs nothing.
-            return torch.cat([d if u is s else u if d is s else d + u - s for s, d, u in zip(start, down, up, strict=True)])
+            return torch.cat(
+                [d if u is s else u if d is s else d + u - s for s, d, u in zip(start, down, up, strict=True)]
+            )
 
         return run
 

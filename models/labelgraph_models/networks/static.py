@@ -24,7 +24,9 @@ class StaticNetwork(LabelNetwork):
         self.encoder = TDNEncoder(width, cut=self.pool == "tdn") if "tdn" in (self.pool or "") else None
         self.projection = self._projection()
 
-    def forward(self, x: Tensor, lengths: Any = None, observed: Observed | None = None, return_structure: bool = False) -> Output:
+    def forward(
+        self, x: Tensor, lengths: Any = None, observed: Observed | None = None, return_structure: bool = False
+    ) -> Output:
         """`x` is (..., features), or (batch, time, features) with `lengths`."""
         if return_structure and self.encoder is None:
             raise InputError("Only the TDN models have affinities and segments.")
@@ -39,7 +41,9 @@ class StaticNetwork(LabelNetwork):
             extras = {"affinities": affinities, "segments": segments} if return_structure else {}
         elif is_pooled and self.pool == "max":
             hidden = frame_max(hidden, is_real)
-        return self._output(self._inferred(self.projection(hidden), known), known, None if is_pooled else is_real, **extras)
+        return self._output(
+            self._inferred(self.projection(hidden), known), known, None if is_pooled else is_real, **extras
+        )
 
 
 class Logistic(StaticNetwork):

@@ -18,7 +18,11 @@ class _Level(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.f, self.W_graph, self.W_frame = nn.Linear(width, width), nn.Linear(width, width, bias=False), nn.Linear(width, width)
+        self.f, self.W_graph, self.W_frame = (
+            nn.Linear(width, width),
+            nn.Linear(width, width, bias=False),
+            nn.Linear(width, width),
+        )
         self.graph_norm, self.frame_norm = nn.LayerNorm(width), nn.LayerNorm(width)
 
     def forward(self, X: Tensor, lengths: list[int], cut: bool) -> tuple[Tensor, list[Tensor], list[list[int]]]:
@@ -32,11 +36,15 @@ class _Level(nn.Module):
             count = segment_count(shape[1]) if cut else 1
             if count > 1:
                 bounds = [normalised_cut(matrix, count) for matrix in A.detach().float().cpu().numpy()]
-                segment = torch.from_numpy(np.stack([np.repeat(np.arange(count), np.diff(b)) for b in bounds])).to(A.device)
+                segment = torch.from_numpy(np.stack([np.repeat(np.arange(count), np.diff(b)) for b in bounds])).to(
+                    A.device
+                )
                 A = A * (segment[:, :, None] == segment[:, None, :])
             boundaries += bounds if count > 1 else [[0, shape[1]]] * shape[0]
             degrees = A.sum(dim=-1, keepdim=True)
-            mixed.append(((A / torch.where(degrees > 0, degrees, 1)).to(XW.dtype) @ XW.unflatten(0, shape)).flatten(0, 1))
+            mixed.append(
+                ((A / torch.where(degrees > 0, degrees, 1)).to(XW.dtype) @ XW.unflatten(0, shape)).flatten(0, 1)
+            )
         Z = self.graph_norm(torch.cat(mixed).relu_() + X)  # Eq. 8
         return self.frame_norm(self.W_frame(Z).relu_() + Z), affinities, boundaries  # Eq. 9
 

@@ -54,7 +54,11 @@ class Wiring(nn.Module):
         self.sources: dict[tuple[int, int], list[int]] = {}
         """For each direction and layer, the layers that feed it."""
         self.products, self._sizes = nn.ModuleList(), []
-        every_layer, directions, ordered = range(len(graph.layers)), wires.directions(graph), [wires.where(wires.edge[:0])]
+        every_layer, directions, ordered = (
+            range(len(graph.layers)),
+            wires.directions(graph),
+            [wires.where(wires.edge[:0])],
+        )
         groups = directions * (graph.layer_of[wires.target] + 1)
         order = np.argsort(groups, kind="stable")
         for chosen in filter(len, np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)):
@@ -66,7 +70,9 @@ class Wiring(nn.Module):
             row_major = np.lexsort((columns, rows))
             planes = int(wires.plane[directions == direction].max()) + 1
             channels = int(wires.channel[directions == direction].max()) + 1
-            self.products.append(MaskedProduct(rows[row_major], columns[row_major], (height * planes, width * channels)))
+            self.products.append(
+                MaskedProduct((rows[row_major], columns[row_major]), (height * planes, width * channels))
+            )
             self.sources[direction, layer] = sources
             self._sizes.append(len(chosen))
             ordered.append(own.where(row_major))

@@ -20,8 +20,16 @@ MODEL_FILE = "model.pt"
 
 def save_model(model: LabelNetwork, path: PathLike) -> None:
     """Write a file that `load_model` reads, whole or not at all."""
-    content = {"model": model_name(model), "in_features": model.in_features, "options": model.options, "settings": model.settings}
-    content |= {"has_backbone": model.backbone is not None, "weights": {k: v.cpu() for k, v in model.state_dict().items()}}
+    content = {
+        "model": model_name(model),
+        "in_features": model.in_features,
+        "options": model.options,
+        "settings": model.settings,
+    }
+    content |= {
+        "has_backbone": model.backbone is not None,
+        "weights": {k: v.cpu() for k, v in model.state_dict().items()},
+    }
     write_checkpoint(content, path)
 
 
@@ -40,7 +48,9 @@ def load_model(path: PathLike, *, device: str | None = "cpu", backbone: nn.Modul
         raise InputError(f"{file} is a run's progress, not its model. Repeat the run's command to finish it.")
     if content["has_backbone"] and backbone is None:
         if "backbone" not in content["settings"]:
-            raise InputError(f"{file} was trained with your own backbone. Pass one like it: load_model(path, backbone=...).")
+            raise InputError(
+                f"{file} was trained with your own backbone. Pass one like it: load_model(path, backbone=...)."
+            )
         from labelgraph_models.vision.backbone import Backbone
 
         backbone = Backbone(content["settings"]["backbone"])
@@ -69,5 +79,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     except (BadZipFile, pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):
         raise InputError(f"{path} is damaged, or is no labelgraph model. Copy or train it again.") from None
     if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}, newer than this release's {FORMAT_VERSION}. Upgrade labelgraph.")
+        raise InputError(
+            f"{path} has format version {version}, newer than this release's {FORMAT_VERSION}. Upgrade labelgraph."
+        )
     return content

@@ -66,15 +66,23 @@ def compare(
         edges = {"empty": Edges(), "shuffled": shuffled_edges(graph, seed)}.get(contender, graph.edges)
         name = family[{"flat": 0, "binn": 1}.get(contender, 2)]
         pool = stated.pool or ("tdn" if "tdn" in family else None)
-        model = train(graph.replace(edges=edges), samples, val, config=stated, model=name, seed=seed, pool=pool, **reading)
-        return evaluate(model, held_out, observe=observed, allow_seen=True)
+        model = train(
+            graph.replace(edges=edges), samples, val, config=stated, model=name, seed=seed, pool=pool, **reading
+        )
+        used = {"used_edges": model.settings.get("use_edges", True)} if contender in ("graph", "shuffled") else {}
+        return evaluate(model, held_out, observe=observed, allow_seen=True) | used
 
     results = {
         contender: _summary([run(contender, stated.seed + n) for n in range(1 if contender == "frequency" else seeds)])
         for contender in CONTENDERS
         if contender in contenders
     }
-    return {"seeds": seeds, "models": dict(zip(("flat", "binn", "graph"), family, strict=True)), "results": results, "verdict": verdict(results, seeds)}
+    return {
+        "seeds": seeds,
+        "models": dict(zip(("flat", "binn", "graph"), family, strict=True)),
+        "results": results,
+        "verdict": verdict(results, seeds),
+    }
 
 
 def shuffled_edges(graph: LabelGraph, seed: int) -> Edges:
@@ -90,11 +98,17 @@ def verdict(results: Mapping[str, Any], seeds: int) -> str:
 
     def gain(over: str, metric: str) -> float:
         ours, theirs = results["graph"][metric], results[over][metric]
-        difference, error = ours["mean"] - theirs["mean"], np.hypot(ours["spread"], theirs["spread"]) / np.sqrt(seeds)
+        difference, error = (ours["mean"] - theirs["mean"], np.hypot(ours["spread"], theirs["spread"]) / np.sqrt(seeds))
         return difference if abs(difference) > max(2 * error, 0.001) else 0.0
 
     gains = {metric: gain("flat", metric) for metric in ("map", "gap")}
-    told = " and ".join(f"{100 * value:+.1f} points of {'mAP' if metric == 'map' else 'gAP'}" for metric, value in gains.items() if value)
+    told = " and ".join(
+        f"{100 * value:+.1f} points of {'mAP' if metric == 'map' else 'gAP'}"
+        for metric, value in gains.items()
+        if value
+    )
+    if not any(results["graph"]["used_edges"]):
+        return "The graph does not help: its edges gained nothing on the validation rows, and stayed off."
     if not told:
         return "The graph makes no clear difference: it is within the seeds' spread of flat."
     if min(gains.values()) < 0:
@@ -121,5 +135,9 @@ def _summary(runs: list[dict[str, Any]]) -> dict[str, Any]:
     for metric in METRICS:
         if values := [run[metric] for run in runs if run.get(metric) is not None]:
             summary[metric] = summarised(values)
+    if "used_edges" in runs[0]:
+        summary["used_edges"] = [run["used_edges"] for run in runs]
     scored = [label for label, entry in runs[0]["per_label"].items() if entry["positives"]]
-    return summary | {"per_label": {label: float(np.mean([run["per_label"][label]["ap"] for run in runs])) for label in scored}}
+    return summary | {
+        "per_label": {label: float(np.mean([run["per_label"][label]["ap"] for run in runs])) for label in scored}
+    }

@@ -41,7 +41,7 @@ def evaluate(
         reading: `annotations`, `fps` or `split`, as in `open_samples`.
     """
     graph = model.graph
-    samples = open_samples(data, graph, **{"test": True, "backbone": backbone_of(model)} | reading)
+    samples = open_samples(data, graph, test=True, backbone=backbone_of(model), **reading)
     layers = [list(graph.layers)[graph.layer_number(n)] for n in ([observe] if isinstance(observe, str) else observe)]
     if close_labels is None:
         close_labels = bool(model.settings.get("close_labels", samples.files[0].is_hierarchical))
@@ -69,11 +69,16 @@ def node_targets(samples: Samples, part: Scored, turns_on: csr_array) -> csr_arr
     """Sparse targets for all nodes. A node is unknown where a member is, unless another turns it on."""
     if (part.lengths is not None) != samples.is_per_frame:
         scores, labels = ("frame", "sequence") if part.lengths is not None else ("sequence", "frame")
-        raise InputError(f"The model scores each {scores}, but {samples.source} has labels for each {labels}. See `pool`.")
+        raise InputError(
+            f"The model scores each {scores}, but {samples.source} has labels for each {labels}. See `pool`."
+        )
     y = samples.label_matrix(part.places)
     present = csr_array((y >= 0.5) @ turns_on)
     unknown = csr_array((np.isnan(y.data), y.indices, y.indptr), shape=y.shape) @ turns_on > present
-    return csr_array(present.astype(np.float32) + csr_array((np.full(unknown.nnz, np.nan, np.float32), unknown.indices, unknown.indptr), shape=unknown.shape))
+    return csr_array(
+        present.astype(np.float32)
+        + csr_array((np.full(unknown.nnz, np.nan, np.float32), unknown.indices, unknown.indptr), shape=unknown.shape)
+    )
 
 
 def scored_columns(graph: LabelGraph, observed: Sequence[str]) -> np.ndarray:
@@ -98,9 +103,15 @@ def measured(
         columns = np.intersect1d(columns, graph.label_columns(read_labels(only_labels).names))
     nodes = graph.label_nodes[columns]
     whole = Tally((lineages(graph)[columns], graph.layer_of))
-    layers = {layer: np.arange(len(graph.names))[graph.span(layer)] for layer in graph.layers if by_layer and layer not in observed}
+    layers = {
+        layer: np.arange(len(graph.names))[graph.span(layer)]
+        for layer in graph.layers
+        if by_layer and layer not in observed
+    }
     layers = {layer: own[~graph.is_label[own] | np.isin(own, nodes)] for layer, own in layers.items()}
-    tallies = {layer: whole if np.array_equal(own, np.sort(nodes)) else Tally() for layer, own in layers.items() if len(own)}
+    tallies = {
+        layer: whole if np.array_equal(own, np.sort(nodes)) else Tally() for layer, own in layers.items() if len(own)
+    }
     violations, turns_on = np.zeros(2), graph.turns_on(close_labels)
     for part in batches:
         targets = node_targets(samples, part, turns_on)
@@ -114,5 +125,7 @@ def measured(
         "violations": violations[0] / violations[1] if violations[1] else None,
         "observed": list(observed),
         "layers": {layer: result if tally is whole else tally.result() for layer, tally in tallies.items()},
-        "per_label": {graph.keys[node]: {"ap": ap if count else None, "positives": count} for node, ap, count in per_label},
+        "per_label": {
+            graph.keys[node]: {"ap": ap if count else None, "positives": count} for node, ap, count in per_label
+        },
     }

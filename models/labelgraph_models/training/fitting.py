@@ -25,7 +25,7 @@ from labelgraph_models.training.preparation import backbone_of, feature_moments,
 from labelgraph_models.training.recipes import for_own_model, plan, settled
 from labelgraph_models.training.run_folder import Journal, RunFolder, held
 from labelgraph_models.training.settings import Settings, read_settings
-from labelgraph_models.training.tuning import tuned
+from labelgraph_models.training.tuning import Trial, tuned
 
 Config = PathLike | Mapping[str, Any] | Settings | None
 
@@ -33,7 +33,16 @@ _USUAL_VALIDATION, _MOST_VALIDATION_ROWS, _LEAST_SAMPLES = 0.15, 1500, 20
 _READING = ("annotations", "fps", "split")
 
 
-def fit(model: LabelNetwork, train: Any, val: Any = None, *, config: Config = None, output: PathLike | None = None, overwrite: bool = False, **settings: Any) -> History:
+def fit(
+    model: LabelNetwork,
+    train: Any,
+    val: Any = None,
+    *,
+    config: Config = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> History:
     """Train `model` in place, and return a record for each epoch. It ends with its best weights, in eval mode.
 
     Args:
@@ -46,7 +55,9 @@ def fit(model: LabelNetwork, train: Any, val: Any = None, *, config: Config = No
     reading = {name: settings.pop(name, None) for name in _READING} | {"backbone": backbone_of(model)}
     samples, validation = _opened(model.graph, train, val, reading)
     options = {name: model.options[name] for name in ("paper", "trunk", "dropout", "pool", "coherent")}
-    chosen = read_settings(config, **settings).updated(options | {"observe": settings.get("observe") or model.options["observes"] or None})
+    chosen = read_settings(config, **settings).updated(
+        options | {"observe": settings.get("observe") or model.options["observes"] or None}
+    )
     chosen = replace(settled(replace(chosen, model=model_name(model)), samples), pool=model.pool)
     samples, validation = (samples, validation) if validation else _split(samples, chosen)
     chosen = for_own_model(chosen, samples, model.backbone is not None)
@@ -86,7 +97,10 @@ def train(
     if start is not None:
         inherited = {name: start.settings.get(name) for name in ("model", "hidden_size", "normalise")}
         inherited |= {name: start.options[name] for name in ("trunk", "dropout", "pool")}
-        stated = replace(stated.filled(vars(Settings().updated(inherited)) | {"backbone": start.settings.get("backbone")}), paper=start.paper)
+        stated = replace(
+            stated.filled(vars(Settings().updated(inherited)) | {"backbone": start.settings.get("backbone")}),
+            paper=start.paper,
+        )
     everything, given = _opened(graph, data, val, reading | {"backbone": stated.backbone or False})
     stated, device = settled(stated, everything), choose_device(stated.device)
     samples, validation = (everything, given) if given else _split(everything, stated)
@@ -102,18 +116,24 @@ def train(
             prepare(model, rows, chosen, moments)
             return Loop(model, rows, held_out, chosen)
 
-        chosen = steps.recipes[0]
-        if refits or len(steps.recipes) > 1:
-            chosen = tuned(journal, steps, lambda recipe: loop_for(recipe, samples, validation), graph, samples)
-        loop = loop_for(chosen, everything, None) if refits else loop_for(chosen, samples, validation)
-        journal.run(loop, "Training")
-        journal.close(loop.model)
-    return loop.model
+        best = Trial(steps.recipes[0], [], None)
+        if refits or steps.tests_edges or len(steps.recipes) > 1:
+            best = tuned(journal, steps, lambda recipe: loop_for(recipe, samples, validation), graph, samples)
+        model = None if refits else best.model
+        if model is None:
+            loop = loop_for(best.shortened, everything, None) if refits else loop_for(best.recipe, samples, validation)
+            journal.run(loop, "Training")
+            model = loop.model
+        journal.close(model)
+    return model
 
 
 def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) -> tuple[Samples, Samples | None]:
     samples = open_samples(data, graph, test=False, **reading)
-    validation = None if val is None else open_samples(val, graph, test=False, **{**reading, "split": None})
+    validation = None if val is None else open_samples(val, graph, **{n: v for n, v in reading.items() if n != "split"})
+    # Validation videos are often marked as held out. Only a file with rows of both kinds has test rows to spare.
+    if validation and not all(file.is_test is not None and file.is_test.all() for file in validation.files):
+        validation = validation.marked(test=False)
     if not samples.label_matrix().nnz:
         raise InputError(f"{samples.source} has no positive label to learn from.")
     return samples, validation
@@ -123,9 +143,15 @@ def _split(samples: Samples, settings: Settings) -> tuple[Samples, Samples | Non
     """Training and validation rows. Rows that share a video's name stay on one side."""
     share = settings.validation
     if share is None:
-        most = _MOST_VALIDATION_ROWS * 20 / samples.lengths.sum() if samples.is_per_frame else _MOST_VALIDATION_ROWS / len(samples)
+        most = (
+            _MOST_VALIDATION_ROWS * 20 / samples.lengths.sum()
+            if samples.is_per_frame
+            else _MOST_VALIDATION_ROWS / len(samples)
+        )
         share = min(_USUAL_VALIDATION, max(most, 1 / len(samples))) * (len(samples) >= _LEAST_SAMPLES)
-    videos = np.unique(samples.names, return_inverse=True)[1] if samples.files[0].sample_names else np.arange(len(samples))
+    videos = (
+        np.unique(samples.names, return_inverse=True)[1] if samples.files[0].sample_names else np.arange(len(samples))
+    )
     count = int(videos.max()) + 1
     is_held = (np.random.default_rng(settings.seed).permutation(count) < min(round(share * count), count - 1))[videos]
     return (samples[~is_held], samples[is_held]) if is_held.any() else (samples, None)
@@ -150,18 +176,29 @@ def _new_model(graph: LabelGraph, settings: Settings, samples: Samples, start: L
 
 @contextmanager
 def _journal(
-    output: PathLike | None, overwrite: bool, device: torch.device, graph: LabelGraph, settings: Settings, *inputs: Samples | LabelNetwork | None
+    output: PathLike | None,
+    overwrite: bool,
+    device: torch.device,
+    graph: LabelGraph,
+    settings: Settings,
+    *inputs: Samples | LabelNetwork | None,
 ) -> Iterator[Journal]:
     """The leader's run folder. The other processes learn from it where to resume, or why not to start."""
     with joined_team(device) as team, ExitStack() as stack:
         journal, refusal = Journal(), None
         try:
             if output is not None and team.leads:
-                identity = {"graph": graph.fingerprint, "settings": replace(settings, device=None).stated(), "data": list(map(_checksum, inputs))}
+                identity = {
+                    "graph": graph.fingerprint,
+                    "settings": replace(settings, device=None).stated(),
+                    "data": list(map(_checksum, inputs)),
+                }
                 journal = RunFolder(stack.enter_context(held(output)), identity, overwrite)
         except InputError as error:
             refusal = str(error)
-        refusal, journal.finished, journal.unfinished = team.from_leader((refusal, journal.finished, journal.unfinished))
+        refusal, journal.finished, journal.unfinished = team.from_leader(
+            (refusal, journal.finished, journal.unfinished)
+        )
         if refusal:
             raise InputError(refusal)
         yield journal

@@ -22,7 +22,9 @@ def choose_device(name: str | None = None) -> torch.device:
     try:
         return torch.empty(0, device=name or ("mps" if torch.backends.mps.is_available() else "cpu")).device
     except (RuntimeError, AssertionError):
-        raise InputError(f"The device {name!r} is not available here. Leave it unset to choose automatically.") from None
+        raise InputError(
+            f"The device {name!r} is not available here. Leave it unset to choose automatically."
+        ) from None
 
 
 def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_OPERATIONS) -> bool:

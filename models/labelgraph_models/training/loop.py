@@ -46,17 +46,25 @@ class Loop:
         self._lengths = samples.lengths
         self.steps_an_epoch = math.ceil(len(self._units) / int(settings.batch_size or 1))
         self.steps = settings.steps or self.steps_an_epoch * int(settings.epochs or 1)
-        self._loss = LayeredLoss(model.graph, close_labels=bool(settings.close_labels), single_label=model.options["single_label"])
+        self._loss = LayeredLoss(
+            model.graph, close_labels=bool(settings.close_labels), single_label=model.options["single_label"]
+        )
         self._true_labels = TrueLabels(model, settings.observe, bool(settings.close_labels))
         self._columns = scored_columns(model.graph, settings.observe)
         self._optimiser = make_optimiser(model, settings)
-        self._network = nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) if self.team.size > 1 else model
+        self._network = (
+            nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) if self.team.size > 1 else model
+        )
         self._dropouts = [module for module in model.modules() if isinstance(module, Dropout)]
         pays = mixed_precision_pays(self.device, operations(settings, samples, model.graph) / self.steps_an_epoch)
         self._is_mixed = pays if settings.mixed_precision is None else settings.mixed_precision
 
     def state_dict(self) -> dict[str, Any]:
-        return {"model": self.model.state_dict(), "optimiser": self._optimiser.state_dict(), "progress": vars(self.progress)}
+        return {
+            "model": self.model.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+            "progress": vars(self.progress),
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
@@ -84,7 +92,9 @@ class Loop:
 
     def _batches(self) -> Iterator[Rows]:
         size, progress, last = int(self.settings.batch_size or 1), self.progress, self.steps
-        while progress.step < last and len(progress.history) - best_epoch(progress.history) < int(self.settings.patience or last):
+        while progress.step < last and len(progress.history) - best_epoch(progress.history) < int(
+            self.settings.patience or last
+        ):
             epoch, done = divmod(progress.step, self.steps_an_epoch)
             order = np.random.default_rng([self.settings.seed, epoch]).permutation(self._units)
             for step in range(done, min(self.steps_an_epoch, last - epoch * self.steps_an_epoch)):
@@ -137,10 +147,21 @@ class Loop:
     def _validate(self, validation: Samples) -> dict[str, float]:
         graph = self.model.graph
         nodes, turns_on = graph.label_nodes[self._columns], graph.turns_on(bool(self.settings.close_labels))
-        parts = scored(self.model, validation, true_labels=self._true_labels if self.settings.observe else None, show_progress=False)
-        targets, scores = zip(*((node_targets(validation, p, turns_on)[:, nodes], p.scores.take(nodes, axis=1)) for p in parts), strict=True)
+        parts = scored(
+            self.model,
+            validation,
+            true_labels=self._true_labels if self.settings.observe else None,
+            show_progress=False,
+        )
+        targets, scores = zip(
+            *((node_targets(validation, p, turns_on)[:, nodes], p.scores.take(nodes, axis=1)) for p in parts),
+            strict=True,
+        )
         ranked = Ranked.by_sample(vstack(targets), np.concatenate(scores))
-        figures = {"val_map": mean_of_defined(ranked.by_label.average_precisions()), "val_micro_ap": ranked.micro_average_precision()}
+        figures = {
+            "val_map": mean_of_defined(ranked.by_label.average_precisions()),
+            "val_micro_ap": ranked.micro_average_precision(),
+        }
         return {name: float(np.nan_to_num(value)) for name, value in figures.items()}
 
 

@@ -44,7 +44,9 @@ class TrueLabels:
         return torch.where(self._is_observed, targets, torch.nan)
 
 
-def predict(model: LabelNetwork, data: Any, *, observed: Mapping[str, Any] | None = None, **reading: Any) -> NDArray[np.float32]:
+def predict(
+    model: LabelNetwork, data: Any, *, observed: Mapping[str, Any] | None = None, **reading: Any
+) -> NDArray[np.float32]:
     """Probabilities over `graph.labels`: a row for each sample or, for a per-frame model, for each real frame.
 
     Args:
@@ -53,7 +55,9 @@ def predict(model: LabelNetwork, data: Any, *, observed: Mapping[str, Any] | Non
         reading: `annotations`, `fps`, `split` or `test`, as in `open_samples`.
     """
     samples = open_samples(data, model.graph, backbone=backbone_of(model), labelled=False, **reading)
-    return np.concatenate([part.scores[:, model.graph.label_nodes] for part in scored(model, samples, observed=observed)])
+    return np.concatenate(
+        [part.scores[:, model.graph.label_nodes] for part in scored(model, samples, observed=observed)]
+    )
 
 
 def scored(
@@ -76,7 +80,9 @@ def scored(
         model.eval()
         for places in track(batches, "Scoring") if show_progress else batches:
             batch = samples.batch(places, labelled=true_labels is not None).to(like.device)
-            known = true_labels(batch) if true_labels else {key: values[places] for key, values in columns.items()} or None
+            known = (
+                true_labels(batch) if true_labels else {key: values[places] for key, values in columns.items()} or None
+            )
             with torch.no_grad():
                 output = model(batch.features.to(like.dtype), batch.lengths, known, **wants)
                 scores = model.probabilities(output).cpu()

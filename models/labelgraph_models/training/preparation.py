@@ -7,6 +7,7 @@ from labelgraph.errors import InputError
 from labelgraph.progress import track
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.networks.base import LabelNetwork
+from labelgraph_models.networks.sinn import ProbabilityMessages
 from labelgraph_models.training.settings import Settings
 
 Moments = tuple[torch.Tensor, torch.Tensor]
@@ -36,6 +37,8 @@ def prepare(model: LabelNetwork, samples: Samples, settings: Settings, moments: 
     model.options["single_label"] |= bool(settings.single_label)
     check_features(model, samples)
     model.settings = settings.stated() | {"feature_names": list(samples.files[0].feature_names or ())}
+    if settings.use_edges is False and isinstance(model.inference, ProbabilityMessages):
+        model.inference.silence()
     if normaliser.is_fitted:
         return
     normaliser.is_fitted, normaliser.saw_bytes = True, samples.are_bytes
@@ -65,13 +68,17 @@ def check_features(model: LabelNetwork, samples: Samples) -> None:
     if samples.width != model.in_features:
         is_transposed = model.in_features in (len(samples), int(samples.lengths[0]))
         hint = " They seem transposed: samples and frames go in rows." if is_transposed else ""
-        raise InputError(f"{samples.source} has {samples.width} features a row, but the model takes {model.in_features}.{hint}")
+        raise InputError(
+            f"{samples.source} has {samples.width} features a row, but the model takes {model.in_features}.{hint}"
+        )
     if model.needs_sequences and not samples.is_sequence:
         raise InputError(f"{type(model).__name__} takes sequences, but {samples.source} has one row a sample.")
     normaliser.fills_missing |= samples.files[0].has_missing
     trained_on, given = model.settings.get("feature_names"), samples.files[0].feature_names
     if trained_on and given and list(given) != trained_on:
-        raise InputError(f"The columns of {samples.source} differ from those the model was trained on, in name or order.")
+        raise InputError(
+            f"The columns of {samples.source} differ from those the model was trained on, in name or order."
+        )
     if normaliser.is_fitted and normaliser.saw_bytes != samples.are_bytes:
         mean = _frames(samples, next(samples.batches())).nanmean(dim=0)
         # Counts and pixels are bytes too, and as floats lie far outside the range of quantised features.

@@ -29,7 +29,9 @@ _ROWS: list[dict[str, Any]] = [
 _MANY_ROWS = {"trunk": (1024, 1024), "input_dropout": 0.3, "dropout": 0.3, "lr": 1e-3, "weight_decay": 0.3}
 _ENCODED = {"trunk": (256,), "input_dropout": 0.25, "dropout": 0.3, "lr": 1e-3, "weight_decay": 1.5}
 _RECURRENT = _ROWS[0] | {"hidden_size": 64}
-_FRAMES = [{"trunk": (), "input_dropout": share, "dropout": 0.3, "lr": 3e-3, "weight_decay": 0.3} for share in (0.85, 0.2)]
+_FRAMES = [
+    {"trunk": (), "input_dropout": share, "dropout": 0.3, "lr": 3e-3, "weight_decay": 0.3} for share in (0.85, 0.2)
+]
 _PLAIN = {"trunk": (), "input_dropout": 0.0, "dropout": 0.0, "lr": 3e-3, "weight_decay": 0.03}
 _MANY = 30_000
 _USUAL_STEPS = 2000
@@ -42,7 +44,7 @@ class Plan(NamedTuple):
     refits: bool
     """Whether there is time to train the best again, on the validation rows too."""
     tests_edges: bool
-    """Whether there is time to see if learning the edge weights helps."""
+    """Whether the edges must prove themselves on the validation rows. This is tried at any size."""
 
 
 def settled(settings: Settings, samples: Samples) -> Settings:
@@ -65,7 +67,11 @@ def settled(settings: Settings, samples: Samples) -> Settings:
 
 def units(settings: Settings, samples: Samples) -> np.ndarray:
     """How many rows or windows each sample gives in an epoch."""
-    return -(-samples.lengths // settings.window) if samples.is_per_frame and settings.window else np.ones(len(samples), int)
+    return (
+        -(-samples.lengths // settings.window)
+        if samples.is_per_frame and settings.window
+        else np.ones(len(samples), int)
+    )
 
 
 def plan(settings: Settings, samples: Samples, graph: LabelGraph) -> Plan:
@@ -84,7 +90,7 @@ def plan(settings: Settings, samples: Samples, graph: LabelGraph) -> Plan:
     if not settings.tune or settings.epochs or settings.steps or settings.backbone:
         return Plan(recipes[:1], False, False)
     count = max(1, int(np.searchsorted(2 * costs[0] + np.cumsum(costs), BUDGET)))
-    return Plan(recipes[:count], 2 * costs[0] < BUDGET, 3 * costs[0] < BUDGET and settings.edge_lr is None)
+    return Plan(recipes[:count], 2 * costs[0] < BUDGET, settings.use_edges is None and not settings.paper)
 
 
 def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
@@ -93,7 +99,9 @@ def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
 
 def for_own_model(settings: Settings, samples: Samples, has_backbone: bool) -> Settings:
     """Complete settings for a model whose architecture the user chose."""
-    choice = _PLAIN if settings.paper or has_backbone else _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
+    choice = (
+        _PLAIN if settings.paper or has_backbone else _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
+    )
     return _completed(settings.filled(_sized(choice, samples)), samples)
 
 
@@ -104,7 +112,9 @@ def operations(settings: Settings, samples: Samples, graph: LabelGraph) -> float
     rows = frames if samples.is_per_frame else len(samples)
     trunk = float(np.dot(widths[:-1], widths[1:])) * (rows if settings.pool == "mean" else frames)
     hidden = settings.hidden_size or 128
-    encoder = 3 * width**2 if "tdn" in model else 4 * hidden * (widths[0] + hidden) * len(graph.layers) * ("lstm" in model)
+    encoder = (
+        3 * width**2 if "tdn" in model else 4 * hidden * (widths[0] + hidden) * len(graph.layers) * ("lstm" in model)
+    )
     return 3 * (trunk + encoder * frames + width * len(graph.names) * rows)
 
 
@@ -126,6 +136,12 @@ def _completed(settings: Settings, samples: Samples) -> Settings:
         epochs = math.ceil(settings.steps / steps_an_epoch)
     else:
         is_large = count >= _MANY or count * frames >= 5 * _MANY
-        epochs = 5 if settings.backbone else int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, 10 if is_large else 50))
-    settings = settings.filled({"batch_size": batch_size, "epochs": epochs, "edge_lr": settings.lr if settings.paper else 2e-3})
-    return settings.filled({"patience": max(5, int(settings.epochs or 0) // 2), "backbone_lr": float(settings.lr or 0) / 100})
+        epochs = (
+            5 if settings.backbone else int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, 10 if is_large else 50))
+        )
+    settings = settings.filled(
+        {"batch_size": batch_size, "epochs": epochs, "edge_lr": settings.lr if settings.paper else 2e-3}
+    )
+    return settings.filled(
+        {"patience": max(5, int(settings.epochs or 0) // 2), "backbone_lr": float(settings.lr or 0) / 100}
+    )

@@ -19,7 +19,7 @@ Row = list[Any]
 
 def write_scores(path: Path, parts: Iterable[Scored], graph: LabelGraph, samples: Samples) -> None:
     """`scores` and `label_names`, with `sample_names`, and `offsets` if the rows are frames."""
-    lengths = []
+    lengths: list[int] = []
 
     def blocks() -> Iterator[np.ndarray]:
         for part in parts:
@@ -27,7 +27,10 @@ def write_scores(path: Path, parts: Iterable[Scored], graph: LabelGraph, samples
             yield part.scores.take(graph.label_nodes, axis=1)
 
     scores = spooled(blocks(), len(graph.labels))
-    arrays: dict[str, Any] = {"scores": scores.whole if isinstance(scores, MappedArray) else scores, "label_names": graph.labels}
+    arrays: dict[str, Any] = {
+        "scores": scores.whole if isinstance(scores, MappedArray) else scores,
+        "label_names": graph.labels,
+    }
     arrays |= {"sample_names": samples.names} | ({"offsets": np.cumsum([0, *lengths])} if lengths else {})
     with written_whole(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)
@@ -49,7 +52,9 @@ def score_rows(parts: Iterable[Scored], graph: LabelGraph, samples: Samples, top
                     yield [*place, *row.tolist()]
 
 
-def segment_rows(parts: Iterable[Scored], graph: LabelGraph, samples: Samples, fps: float, threshold: float) -> Iterator[Row]:
+def segment_rows(
+    parts: Iterable[Scored], graph: LabelGraph, samples: Samples, fps: float, threshold: float
+) -> Iterator[Row]:
     """A header, then each run of frames in which a label reaches the threshold; or, from TDN, each scene."""
     for number, part in enumerate(parts):
         if part.lengths is None and part.segments is None:
@@ -61,14 +66,24 @@ def segment_rows(parts: Iterable[Scored], graph: LabelGraph, samples: Samples, f
                 yield from ([name, start / fps, end / fps] for start, end in part.segments[place])
                 continue
             columns, changes = np.nonzero(np.diff((scores >= threshold).T, prepend=False, append=False))
-            for start, end, column in sorted(zip(changes[::2].tolist(), changes[1::2].tolist(), columns[::2], strict=True)):
-                yield [name, start / fps, end / fps, graph.keys[graph.label_nodes[column]], float(scores[start:end, column].mean())]
+            for start, end, column in sorted(
+                zip(changes[::2].tolist(), changes[1::2].tolist(), columns[::2], strict=True)
+            ):
+                yield [
+                    name,
+                    start / fps,
+                    end / fps,
+                    graph.keys[graph.label_nodes[column]],
+                    float(scores[start:end, column].mean()),
+                ]
 
 
 def write_rows(file: IO[str], rows: Iterable[Row], separator: str = ",") -> None:
     writer = csv.writer(file, delimiter=separator, lineterminator="\n")
     for row in rows:
-        writer.writerow(spreadsheet_text(c) if isinstance(c, str) else f"{c:.7g}" if isinstance(c, float) else c for c in row)
+        writer.writerow(
+            spreadsheet_text(c) if isinstance(c, str) else f"{c:.7g}" if isinstance(c, float) else c for c in row
+        )
 
 
 def write_table(path: Path, rows: Iterable[Row]) -> None:

@@ -16,7 +16,13 @@ from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.training.checkpoint import MODEL_FILE, read_checkpoint, save_model, write_checkpoint
 from labelgraph_models.training.loop import History, Loop
 
-PROGRESS_FILE, LOG_FILE, CURVES_FILE, SETTINGS_FILE, _LOCK = "progress.pt", "metrics.jsonl", "curves.png", "settings.yaml", ".lock"
+PROGRESS_FILE, LOG_FILE, CURVES_FILE, SETTINGS_FILE, _LOCK = (
+    "progress.pt",
+    "metrics.jsonl",
+    "curves.png",
+    "settings.yaml",
+    ".lock",
+)
 _OWN_FILES = (MODEL_FILE, PROGRESS_FILE, LOG_FILE, CURVES_FILE, SETTINGS_FILE)
 _SAVING_SHARE = 0.02
 _LEAST_SECONDS = 1.0
@@ -60,7 +66,9 @@ class RunFolder(Journal):
         elif (folder / PROGRESS_FILE).exists():
             saved = read_checkpoint(folder / PROGRESS_FILE)
             if changed := [part for part, value in identity.items() if saved["identity"].get(part) != value]:
-                raise InputError(f"{folder} holds an unfinished run with other {some(changed)}. Restore them, or pass --overwrite.")
+                raise InputError(
+                    f"{folder} holds an unfinished run with other {some(changed)}. Restore them, or pass --overwrite."
+                )
             log.info(f"Resuming {folder}.")
             self.finished, self.unfinished = saved["finished"], saved["unfinished"]
         elif foreign := [name for name in _OWN_FILES if (folder / name).exists()]:

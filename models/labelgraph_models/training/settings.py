@@ -9,10 +9,10 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import PathLike
-from labelgraph.readers.documents import read_document
+from labelgraph.readers.documents import boolean, read_document
 
 PRESETS = Path(__file__).parent / "presets"
-_BOOLEANS = {"true": True, "yes": True, "1": True, "0": False, "false": False, "no": False}
+
 _FRACTIONS = ("dropout", "input_dropout", "validation", "observation_dropout", "momentum")
 _POSITIVE = ("epochs", "steps", "batch_size", "window", "hidden_size", "patience", "decay_every")
 
@@ -41,6 +41,7 @@ class Settings:
     optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
     lr: float | None = None
     edge_lr: float | None = None
+    use_edges: bool | None = None
     backbone_lr: float | None = None
     momentum: float = 0.9
     weight_decay: float | None = None
@@ -65,7 +66,9 @@ class Settings:
         named = {_ALIASES.get(key := name.lower().replace("-", "_"), key): value for name, value in changes.items()}
         for name in named.keys() - hints.keys():
             raise InputError(f"There is no setting {name!r}.{did_you_mean(name, hints)}")
-        return replace(self, **{name: _typed(name, value, hints[name]) for name, value in named.items() if value is not None})
+        return replace(
+            self, **{name: _typed(name, value, hints[name]) for name, value in named.items() if value is not None}
+        )
 
     def filled(self, defaults: Mapping[str, Any]) -> "Settings":
         """With these values where there is none yet."""
@@ -101,7 +104,7 @@ def _typed(name: str, value: Any, hint: Any) -> Any:
             return {choice: choice for choice in get_args(kind)}[str(value).lower()]
         if get_origin(kind) is tuple:
             return tuple(map(get_args(kind)[0], value if isinstance(value, list | tuple) else [value]))
-        typed = _BOOLEANS[str(value).lower()] if kind is bool else kind(str(value))
+        typed = boolean(value) if kind is bool else kind(str(value))
     except (KeyError, ValueError, TypeError):
         wanted = some(get_args(kind)) if get_origin(kind) is Literal else f"a {kind.__name__}"
         raise InputError(f"{name} takes {wanted}, not {value!r}.") from None

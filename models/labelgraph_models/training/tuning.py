@@ -1,17 +1,20 @@
 """Choosing among a plan's recipes on validation rows."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from labelgraph.graph import LabelGraph
 from labelgraph.progress import log
 from labelgraph_models.data.samples import Samples
+from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.factory import model_class
 from labelgraph_models.networks.sinn import graph_messages
-from labelgraph_models.training.loop import Loop, best_epoch, validation_score
+from labelgraph_models.training.loop import History, Loop, best_epoch, validation_score
 from labelgraph_models.training.recipes import Plan
 from labelgraph_models.training.run_folder import Journal
 from labelgraph_models.training.settings import Settings
@@ -20,31 +23,47 @@ from labelgraph_models.training.settings import Settings
 _CLEAR_GAIN, _CLEAR_GAIN_ON_VIDEOS = 0.003, 0.04
 
 
-def tuned(journal: Journal, plan: Plan, loop_for: Callable[[Settings], Loop], graph: LabelGraph, samples: Samples) -> Settings:
-    """The best recipe, with its schedule cut to the length that it needs."""
-    tried: list[Settings] = []
+class Trial(NamedTuple):
+    recipe: Settings
+    history: History
+    model: LabelNetwork | None
 
-    def score(recipe: Settings, title: str) -> float:
-        if len(tried) == len(journal.finished):  # otherwise it ran before the run was resumed
-            journal.run(loop_for(recipe), title)
-        tried.append(recipe)
-        # An epoch's score is noisy, so the mean of the three best stands for the run.
-        return float(np.mean(sorted(map(validation_score, journal.finished[len(tried) - 1]))[-3:]))
+    @property
+    def score(self) -> float:
+        """An epoch's score is noisy, so the mean of the three best stands for the run."""
+        return float(np.mean(sorted(map(validation_score, self.history))[-3:]))
 
-    # Edge weights start near 0. Held there, a SINN trains as the flat model does, so they must earn their place.
+    @property
+    def shortened(self) -> Settings:
+        """The recipe cut to its best epoch, and half as much again since the rate then falls sooner."""
+        needed = math.ceil(1.5 * best_epoch(self.history, _CLEAR_GAIN))
+        return replace(self.recipe, epochs=min(needed, self.recipe.epochs or needed))
+
+
+def tuned(
+    journal: Journal, plan: Plan, loop_for: Callable[[Settings], Loop], graph: LabelGraph, samples: Samples
+) -> Trial:
+    """The best recipe without edges; or that recipe with them, if they bring a clear gain."""
+    count = itertools.count()
+
+    def tried(recipe: Settings, title: str) -> Trial:
+        if (stage := next(count)) < len(journal.finished):  # it ran before the run was resumed
+            return Trial(recipe, journal.finished[stage], None)
+        loop = loop_for(recipe)
+        return Trial(recipe, journal.run(loop, title), loop.model)
+
     has_edges = len(graph.edges) and model_class(str(plan.recipes[0].model)).messages is graph_messages
-    tests_edges = plan.tests_edges and has_edges and not plan.recipes[0].paper
-    recipes = [replace(recipe, edge_lr=0.0) for recipe in plan.recipes] if tests_edges else plan.recipes
-    scores = [score(recipe, f"Trying recipe {n} of {len(recipes)}") for n, recipe in enumerate(recipes, 1)]
-    best = int(np.argmax(scores))
-    if scores[best] < scores[0] + (_CLEAR_GAIN_ON_VIDEOS if samples.is_per_frame else _CLEAR_GAIN):
-        best = 0
-    log.info(f"Recipe {best + 1} of {len(scores)} suits the validation rows.")
-    if tests_edges and score(plan.recipes[best], "Trying learned edge weights") > scores[best] + _CLEAR_GAIN:
-        best = len(tried) - 1
-    elif tests_edges:
-        log.info("Learning the edge weights gains nothing there, so they keep their first values.")
-    recipe = tried[best]
-    # A shorter schedule lowers the rate sooner, and so needs some more epochs to get as far.
-    needed = math.ceil(1.5 * best_epoch(journal.finished[best], _CLEAR_GAIN))
-    return replace(recipe, epochs=min(needed, recipe.epochs or needed))
+    tests_edges = plan.tests_edges and has_edges
+    recipes = [replace(recipe, use_edges=False) for recipe in plan.recipes] if tests_edges else plan.recipes
+    default, *others = (tried(recipe, f"Trying recipe {n} of {len(recipes)}") for n, recipe in enumerate(recipes, 1))
+    margin = _CLEAR_GAIN_ON_VIDEOS if samples.is_per_frame else _CLEAR_GAIN
+    best = max(
+        (trial for trial in others if trial.score > default.score + margin), key=lambda t: t.score, default=default
+    )
+    if not tests_edges:
+        return best
+    with_edges = tried(replace(best.recipe, use_edges=True), "Trying the edges")
+    gain = with_edges.score - best.score
+    outcome = "so they are used" if gain > _CLEAR_GAIN else "which is no clear gain, so they stay off"
+    log.info(f"The edges change the validation score by {100 * gain:+.2f} points, {outcome}.")
+    return with_edges if gain > _CLEAR_GAIN else best

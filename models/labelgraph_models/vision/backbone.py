@@ -36,7 +36,9 @@ class Backbone(nn.Module):
     def __init__(self, name: str = DEFAULT_BACKBONE) -> None:
         super().__init__()
         with _loading(name):
-            network, report = transformers.AutoModel.from_pretrained(name, use_safetensors=True, output_loading_info=True)
+            network, report = transformers.AutoModel.from_pretrained(
+                name, use_safetensors=True, output_loading_info=True
+            )
         network = getattr(network, "vision_model", network).float()
         if any("pooler" in key for key in report["missing_keys"]):  # it would have random weights
             network.pooler = None
@@ -44,7 +46,9 @@ class Backbone(nn.Module):
             network.embeddings.mask_token.requires_grad_(False)  # only pretraining uses it
         self.network = network
         config = network.config
-        self.width: int = getattr(config, "hidden_dim", None) or getattr(config, "hidden_size", None) or config.hidden_sizes[-1]
+        self.width: int = (
+            getattr(config, "hidden_dim", None) or getattr(config, "hidden_size", None) or config.hidden_sizes[-1]
+        )
 
     def forward(self, images: Tensor) -> Tensor:
         output = self.network(pixel_values=images)
@@ -60,7 +64,9 @@ class Preparation:
 
     def __init__(self, name: str = DEFAULT_BACKBONE) -> None:
         with _loading(name):
-            config = json.loads(Path(str(transformers.utils.cached_file(name, "preprocessor_config.json"))).read_bytes())
+            config = json.loads(
+                Path(str(transformers.utils.cached_file(name, "preprocessor_config.json"))).read_bytes()
+            )
         size = config.get("size", 224)
         edge = size if isinstance(size, int) else size.get("shortest_edge") or size["height"]
         crop = config.get("crop_size", edge) if config.get("do_center_crop") else edge

@@ -54,5 +54,10 @@ def extract(
     features = spooled(blocks(), network.width)
     arrays: dict[str, Any] = media.facts | ({"offsets": np.array(offsets)} if media.are_videos else {})
     with written_whole(output) as draft, draft.open("wb") as file:
-        np.savez(file, features=features.whole if isinstance(features, MappedArray) else features, backbone=backbone, **arrays)
+        np.savez(
+            file,
+            features=features.whole if isinstance(features, MappedArray) else features,
+            backbone=backbone,
+            **arrays,
+        )
     return features.shape

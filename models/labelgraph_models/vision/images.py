@@ -43,7 +43,9 @@ class Media:
         except (OSError, Image.DecompressionBombError) as error:
             raise InputError(f"{item} can't be read as an image ({error}). Replace or remove it.") from None
         # Pillow would clip 16-bit grey to white.
-        return Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8)) if upright.mode.startswith("I;16") else upright
+        return (
+            Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8)) if upright.mode.startswith("I;16") else upright
+        )
 
 
 def find_media(sources: Sequence[PathLike]) -> Media:
@@ -56,19 +58,29 @@ def find_media(sources: Sequence[PathLike]) -> Media:
         return _of_array(paths[0])
     found = [(path, file) for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     found = [(root, file) for root, file in found if not any(p.startswith(".") for p in file.relative_to(root).parts)]
-    images, videos = ([(r, f) for r, f in found if f.suffix.lower() in kind] for kind in (IMAGE_SUFFIXES, VIDEO_SUFFIXES))
+    images, videos = (
+        [(r, f) for r, f in found if f.suffix.lower() in kind] for kind in (IMAGE_SUFFIXES, VIDEO_SUFFIXES)
+    )
     if bool(images) == bool(videos):
         fault = "both images and videos. Pass one kind at a time" if images else "no images or videos"
         raise InputError(f"{paths[0]} holds {fault}.")
     relative = [file.relative_to(root) if root.is_dir() else Path(file.name) for root, file in images or videos]
-    facts: dict[str, Any] = {"video": np.array([n.stem for n in relative])} if videos else {"filename": np.array([n.as_posix() for n in relative])}
+    facts: dict[str, Any] = (
+        {"video": np.array([n.stem for n in relative])}
+        if videos
+        else {"filename": np.array([n.as_posix() for n in relative])}
+    )
     if all(len(name.parts) > 1 for name in relative):
-        facts["classes"], facts["labels"] = np.unique([name.parent.as_posix() for name in relative], return_inverse=True)
+        facts["classes"], facts["labels"] = np.unique(
+            [name.parent.as_posix() for name in relative], return_inverse=True
+        )
     return Media([file for _, file in images or videos], facts, are_videos=bool(videos))
 
 
 def _of_array(path: Path) -> Media:
-    arrays = read_npz(path, ("images", *_CARRIED_KEYS))[0] if path.suffix.lower() == ".npz" else {"images": read_npy(path)}
+    arrays = (
+        read_npz(path, ("images", *_CARRIED_KEYS))[0] if path.suffix.lower() == ".npz" else {"images": read_npy(path)}
+    )
     images = arrays.pop("images", None)
     if images is None or images.dtype != np.uint8 or images.ndim not in (3, 4) or not len(images):
         raise InputError(f"{path} must hold `images` as uint8, (samples, height, width[, channels]).")
