@@ -50,8 +50,16 @@ class Commands(click.Group):
 
 
 class Notes(logging.Handler):
+    """Each note once, on standard error."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        if (note := record.getMessage()) not in self._said:
+            self._said.add(note)
+            click.echo(note, err=True)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

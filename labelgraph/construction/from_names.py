@@ -85,7 +85,8 @@ def build(
     graph = Layering(scorer, threshold, levels, max_concepts, literal).apply(graph, base, fresh)
     if exclusive or (old is not None and old.is_single_label):
         graph = declare_exclusive(graph)
-    recipe = {"labels": labels, "threshold": threshold, "measure": measure, "senses": senses, "pos": pos}
+    named = measure if isinstance(measure, str) else None
+    recipe = {"labels": labels, "threshold": threshold, "measure": named, "senses": senses, "pos": pos}
     recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
     recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic}
     return recorded(graph, recipe, wordnet={"version": database.version, "checksum": database.checksum})

@@ -29,6 +29,8 @@ class Video:
     """Label, start and end, in seconds."""
 
     def add(self, label: Any, start: Any, end: Any, place: str) -> None:
+        if label == "":
+            raise InputError(f"{place}: the interval has no label.")
         try:
             seconds = [float(str(time).replace(",", ".")) for time in (start, end)]
         except ValueError:

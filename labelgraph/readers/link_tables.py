@@ -53,6 +53,10 @@ def _edge_list(table: Table, parents: Column, children: Column) -> Hierarchy:
     hierarchy = Hierarchy(table.source)
     relations = titled(_RELATION_TITLES, table.columns)
     are_ids = not (parents.is_text or children.is_text)
+    spelled = {folded(name): name for name in (*sorted(parents.values), *sorted(children.values))}
+    for line, name in zip(table.lines, parents.cells, strict=True):
+        if name and name not in children.values and (other := spelled[folded(name)]) != name:
+            raise InputError(f"{table.source}, line {line}: the parent {name!r} is spelled {other!r} elsewhere.")
     for row, pair in enumerate(zip(parents.cells, children.cells, strict=True)):
         nodes = [hierarchy.node(cell, None, cell if are_ids else None) for cell in pair if cell]
         if len(nodes) == 2:

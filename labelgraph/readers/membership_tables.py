@@ -10,21 +10,40 @@ from labelgraph.readers.labels import vocabulary_of
 from labelgraph.readers.table import GROUP_TITLE, Column, Table
 from labelgraph.readers.text import folded
 
-_MARKS = {"1": True, "1.0": True, "x": True, "true": True, "yes": True, "y": True, "✓": True}
-_MARKS |= dict.fromkeys(("0", "0.0", "false", "no", "n", ""), False)
+_WORDS = dict.fromkeys(("x", "true", "yes", "y", "✓"), True) | dict.fromkeys(("false", "no", "n", ""), False)
 
 
 def is_marks(column: Column) -> bool:
-    return all(value.lower() in _MARKS for value in column.values)
+    return None not in map(_mark, column.values)
 
 
-def marks(column: Column) -> list[bool]:
-    return [_MARKS[cell.lower()] for cell in column.cells]
+def _mark(cell: str) -> bool | None:
+    if Column("", [cell]).is_number and cell:
+        return {0.0: False, 1.0: True}.get(float(cell.replace(",", ".")))
+    return _WORDS.get(cell.lower())
+
+
+def _is_mostly_marks(column: Column) -> bool:
+    """One slip, or a row of totals, must not hide what the table is. An index has only one 0 and one 1."""
+    sample = column.cells[:200]
+    return (
+        bool(column.values)
+        and len(column.values) < 8
+        and 3 * sum(_mark(cell) is not None for cell in sample) > 2 * len(sample)
+    )
+
+
+def _marks(table: Table, column: Column) -> list[bool | None]:
+    marks = list(map({cell: _mark(cell) for cell in {*column.values, ""}}.get, column.cells))
+    if None in marks:
+        line, cell = table.lines[marks.index(None)], column.cells[marks.index(None)]
+        raise InputError(f"{table.source}, line {line}: {cell!r} under {column.title!r} is neither 0 nor 1.")
+    return marks
 
 
 def read_memberships(table: Table) -> Hierarchy | None:
     """The hierarchy, or None if the table is not mostly marks."""
-    marked = [n for n, column in enumerate(table.columns) if is_marks(column) and column.values]
+    marked = [n for n, column in enumerate(table.columns) if _is_mostly_marks(column)]
     others = [column for n, column in enumerate(table.columns) if n not in marked and column.values]
     has_groups = sum(column.is_text for column in others) > 1 and any(GROUP_TITLE.search(c.key) for c in others)
     if len(marked) < max(2, len(others)) or has_groups:
@@ -34,7 +53,6 @@ def read_memberships(table: Table) -> Hierarchy | None:
             f"{table.source} is a matrix without names for its rows and columns. "
             "Pass it with --attributes, beside --labels and --attribute-names."
         )
-    _check_marks(table, others)
     vocabulary, rows = vocabulary_of(Table(table.source, others, table.lines))
     hierarchy = Hierarchy(table.source)
     labels = [hierarchy.node(row, name, i) for row, name, i in zip(rows, vocabulary.names, vocabulary.ids, strict=True)]
@@ -47,7 +65,7 @@ def read_memberships(table: Table) -> Hierarchy | None:
         level, _, parent = spans[n].rstrip(":").partition(",") if is_titled else ("groups", "", "")
         group = hierarchy.node(("group", n), table.columns[n].title)
         hierarchy.layers.setdefault(re.sub(r"(?i)^level\s*(\d+)$", r"level\1", level.strip()), []).append(group)
-        stated[group], is_member = _letters(parent), marks(table.columns[n])
+        stated[group], is_member = _letters(parent), _marks(table, table.columns[n])
         for label in (label for label, row in zip(labels, rows, strict=True) if is_member[row]):
             hierarchy.link(group, label)
             hierarchy.groups[label].append(group)
@@ -59,17 +77,6 @@ def read_memberships(table: Table) -> Hierarchy | None:
     title = next((column.title for column in others if column.is_text and not column.title.isdigit()), "labels")
     hierarchy.layers["labels" if title in hierarchy.layers else title] = labels
     return hierarchy
-
-
-def _check_marks(table: Table, others: list[Column]) -> None:
-    """One slip in a column of marks must not drop the whole group."""
-    for column in others:
-        slips = [row for row, cell in enumerate(column.cells) if cell.lower() not in _MARKS]
-        if 2 * len(slips) < len(column.cells) and not column.is_unique and "1" in column.values:
-            raise InputError(
-                f"{table.source}, line {table.lines[slips[0]]}: {column.cells[slips[0]]!r} under "
-                f"{column.title!r} is neither 0 nor 1."
-            )
 
 
 def _letters(text: str) -> str:

@@ -141,8 +141,11 @@ function describe() {
 document.title = byId("title").textContent = graph.title;
 byId("score").max = Math.max(1, largest(score));
 for (const code of [...new Set(reason)].sort()) byId("reason").append(element("option", { value: code }, graph.reasons[code]));
-for (const id of ["positive", "negative", "reason", "score"]) byId(id).addEventListener("input", update);
-for (const id of ["search", "show"]) byId(id).addEventListener("input", () => { selected = null; update(); });
+for (const id of ["positive", "negative", "reason"]) byId(id).addEventListener("change", update);
+byId("score").addEventListener("input", update);
+const startOver = () => { selected = null; update(); };
+byId("search").addEventListener("input", startOver);
+byId("show").addEventListener("change", startOver);
 byId("search").addEventListener("keydown", ({ key }) => {
   if (key === "Enter") select(columns.flatMap((column) => column.shown).at(-1) ?? null);
 });

@@ -138,6 +138,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         ("a.csv", "parent,child\na,b\nb,c\nc,a\n", "cycle: a > b > c > a"),
         ("a.csv", "a,b\nb,c\n", "which column is the parent.*--layers"),
         ("a.csv", "name,group\ndog,pet\ncat,Pet\nfox,pet\n", "line 3.*spelled"),
+        ("a.csv", "parent,child\na,pet\nPET,dog\n", "line 3.*spelled"),
+        ("a.csv", "name,in,out\na,1,0\nb,1.0E0,0\nc,0,1\nTotal,2,1\n", "line 5.*neither"),
         ("a.txt", "a\n    b\n  c\n", "line 3"),
         ("a.yaml", "a: [b]\na: [c]\n", "twice"),
         ("a.yaml", BOMB, "limit"),
