@@ -3,13 +3,12 @@
 import heapq
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.construction.candidates import ANIMAL_FILE, THING_FILES
+from labelgraph.construction.links import Links, candidates, is_a, own_synsets, scored, with_lookalikes
 from labelgraph.construction.scoring import Meaning, Scorer
 from labelgraph.edges import best_of_each
 from labelgraph.progress import track
@@ -24,29 +23,8 @@ LARGEST_SHARE = 0.3
 LITERAL_CAP = 1000
 
 _MOST_DESCENDANTS = 12_000
-_SIDE_STEPS = 3
 _LEAST_GAIN = 0.01
 _REPEAT_OVERLAP = 0.8
-_BLOCK = 128
-_LOOSELY_FILED = sorted(set(THING_FILES) - {ANIMAL_FILE})
-_LOOKALIKE_MARGIN = 1.3
-
-
-class Links(NamedTuple):
-    """Which synsets each node may join."""
-
-    node: NDArray[np.int64]
-    synset: NDArray[np.int64]
-    score: NDArray[np.float32]
-
-    def where(self, chosen: np.ndarray) -> "Links":
-        return Links(self.node[chosen], self.synset[chosen], self.score[chosen])
-
-    def joined(self, *others: "Links") -> "Links":
-        return Links(*map(np.concatenate, zip(self, *others, strict=True)))
-
-
-NO_LINKS = Links(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))
 
 
 def usual_concept_count(nodes: int) -> int:
@@ -59,20 +37,19 @@ def usual_concept_count(nodes: int) -> int:
 
 def group(nodes: Sequence[Meaning], scorer: Scorer, threshold: float, most: int, kept: Sequence[int] = ()) -> Links:
     """Link nodes to the `kept` synsets and, where those cover none, to at most `most` new ones."""
-    links = _candidates(nodes, scorer, threshold)
+    links = candidates(nodes, scorer, threshold)
     to_kept = links.where(np.isin(links.synset, kept))
     links = links.where(~np.isin(links.node, to_kept.node))
     if most < 1:
         return to_kept
-    links = _with_lookalikes(links.where(~_is_too_general(links.synset, scorer.wordnet)), nodes, scorer, threshold)
+    links = with_lookalikes(links.where(~_is_too_general(links.synset, scorer.wordnet)), nodes, scorer, threshold)
     # A short list may be all about one or two things.
     largest = max(math.ceil(LARGEST_SHARE * len(nodes)) - 1, min(len(nodes), 8))
     reached = mask(links.node, links.synset, (len(nodes), len(scorer.wordnet)))
     members = (reached + is_a(nodes, scorer.wordnet)).sum(axis=0)[links.synset]
     links = links.where((reached.sum(axis=0)[links.synset] >= np.maximum(2, members / 2)) & (members <= largest))
-    links = links.where(
-        np.isin(links.synset, _cover(links, _worth(links, nodes, scorer.wordnet, most), len(nodes), most))
-    ).joined(to_kept)
+    chosen = _cover(links, _worth(links, nodes, scorer.wordnet, most), len(nodes), most)
+    links = links.where(np.isin(links.synset, chosen)).joined(to_kept)
     links = links.where(best_of_each(links.node, links.score, MOST_CONCEPTS_A_NODE))
     links = links.where(np.isin(links.synset, kept) | (np.bincount(links.synset, minlength=1)[links.synset] >= 2))
     return _with_strays(links, nodes, np.union1d(links.synset, kept).astype(int), scorer, threshold, largest)
@@ -85,57 +62,7 @@ def every_synset_over(nodes: Sequence[Meaning], scorer: Scorer, threshold: float
         np.maximum(best, scorer.between(nodes[block], None).max(axis=0), out=best)
     best[[synset for node in nodes for synset in node.synsets]] = -np.inf
     synsets = np.argsort(-best, kind="stable")[:most]
-    return _scored(nodes, np.arange(len(nodes)), synsets[best[synsets] >= threshold], scorer, threshold)
-
-
-def _scored(nodes: Sequence[Meaning], rows: np.ndarray, synsets: np.ndarray, scorer: Scorer, threshold: float) -> Links:
-    """All pairs of these nodes and synsets that reach the threshold."""
-    columns = [Meaning(scorer.wordnet.words(s)[0].replace("_", " "), (s,)) for s in synsets.tolist()]
-    links = [NO_LINKS]
-    for block in blocks(len(rows) if columns else 0, len(columns)):
-        scores = scorer.between([nodes[row] for row in rows[block]], columns)
-        row, column = np.nonzero((scores >= threshold) & (scores > 0))
-        links.append(Links(rows[block][row], synsets[column], scores[row, column]))
-    return Links.joined(*links)
-
-
-def _candidates(nodes: Sequence[Meaning], scorer: Scorer, threshold: float) -> Links:
-    """A node's own synsets and their ancestors, also by way of a derived word or a topic."""
-    wordnet = scorer.wordnet
-    own = _own_synsets(nodes, wordnet)
-    near = wordnet.lineage.copy()
-    near.data = near.data <= 1 + _SIDE_STEPS
-    # From a thing, side links lead astray: "bicycle" to the verb, "body" to the topic "animal".
-    abstract = csr_array(own.multiply(~np.isin(wordnet.lexfiles, THING_FILES)))
-    reach = csr_array(
-        own @ wordnet.lineage.astype(bool)
-        + abstract @ near @ wordnet.related(";c")
-        + abstract @ wordnet.related("+", "&", "=") @ near
-    )
-    parts = [NO_LINKS]
-    # Kindred nodes share candidates, so blocks of them waste few scores.
-    order = np.argsort([node.synsets[0] if node.synsets else -1 for node in nodes], kind="stable")
-    for start in track(range(0, len(nodes), _BLOCK), "Scoring concepts"):
-        block = order[start : start + _BLOCK]
-        links = _scored(nodes, block, np.unique(reach[block].indices), scorer, threshold)
-        parts.append(links.where(reach[links.node, links.synset]) if len(links.node) else links)
-    return Links.joined(*parts)
-
-
-def _with_lookalikes(links: Links, nodes: Sequence[Meaning], scorer: Scorer, threshold: float) -> Links:
-    """A thing also joins any candidate that it passes the threshold for with room to spare: a bus joins `vehicle`.
-
-    Animals don't, since WordNet's zoology is strict. Nor do actions: rival sports are described alike.
-    """
-    if not len(links.node):
-        return links
-    rows = np.unique(links.node)
-    things = rows[np.isin(scorer.wordnet.lexfiles[[nodes[row].synsets[0] for row in rows]], _LOOSELY_FILED)]
-    pointed = np.bincount(links.synset)
-    alike = _scored(nodes, things, np.flatnonzero(pointed), scorer, _LOOKALIKE_MARGIN * threshold)
-    alike = alike.where(~np.isin(alike.node << 32 | alike.synset, links.node << 32 | links.synset))
-    # They never outnumber the members that WordNet vouches for, so the concept's name stays true.
-    return links.joined(alike.where(best_of_each(alike.synset, alike.score, pointed[alike.synset])))
+    return scored(nodes, np.arange(len(nodes)), synsets[best[synsets] >= threshold], scorer, threshold)
 
 
 def _is_too_general(synsets: np.ndarray, wordnet: WordNet) -> NDArray[np.bool_]:
@@ -145,7 +72,7 @@ def _is_too_general(synsets: np.ndarray, wordnet: WordNet) -> NDArray[np.bool_]:
 
 def _worth(links: Links, nodes: Sequence[Meaning], wordnet: WordNet, most: int) -> NDArray[np.int64]:
     """How well each link's group suits its node: the node's mean likeness to the other members."""
-    vectors = unit(_own_synsets(nodes, wordnet).astype(np.float32) @ gloss_vectors(wordnet))
+    vectors = unit(own_synsets(nodes, wordnet).astype(np.float32) @ gloss_vectors(wordnet))
     synsets, column = np.unique(links.synset, return_inverse=True)
     members = mask(column, links.node, (len(synsets), len(nodes)))
     sums, worth = members @ vectors, np.empty(len(column))
@@ -161,17 +88,6 @@ def _worth(links: Links, nodes: Sequence[Meaning], wordnet: WordNet, most: int) 
     names = [wordnet.lemmas[wordnet.words(synset)[0].lower()] for synset in synsets.tolist()]
     worth *= (1 + mentions[names].clip(max=100)[column]) ** 0.03
     return (1000 * worth).round().astype(np.int64)
-
-
-def is_a(nodes: Sequence[Meaning], wordnet: WordNet) -> csr_array:
-    """Nodes × synsets: each node's head synset and its ancestors."""
-    heads = _own_synsets([node._replace(synsets=node.synsets[:1]) for node in nodes], wordnet)
-    return csr_array(heads @ wordnet.lineage.astype(bool))
-
-
-def _own_synsets(nodes: Sequence[Meaning], wordnet: WordNet) -> csr_array:
-    rows = [row for row, node in enumerate(nodes) for _ in node.synsets]
-    return mask(rows, [synset for node in nodes for synset in node.synsets], (len(nodes), len(wordnet)))
 
 
 def _cover(links: Links, values: NDArray[np.int64], node_count: int, most: int) -> list[int]:
@@ -204,7 +120,7 @@ def _with_strays(
     links: Links, nodes: Sequence[Meaning], synsets: np.ndarray, scorer: Scorer, threshold: float, largest: int
 ) -> Links:
     """A node that no pointer ties to a concept joins the best related one, if that has room."""
-    strays = _scored(nodes, np.setdiff1d(np.arange(len(nodes)), links.node), synsets, scorer, threshold)
+    strays = scored(nodes, np.setdiff1d(np.arange(len(nodes)), links.node), synsets, scorer, threshold)
     strays = strays.where(best_of_each(strays.node, strays.score, 1))
     sizes = np.bincount(np.r_[links.synset, strays.synset], minlength=1)
     return links.joined(strays.where(sizes[strays.synset] <= largest))

@@ -7,6 +7,7 @@ import numpy as np
 
 from labelgraph.construction import concepts
 from labelgraph.construction.growth import with_concepts
+from labelgraph.construction.links import Links, is_a
 from labelgraph.construction.relations import exact, related_edges, with_exclusions
 from labelgraph.construction.scoring import Meaning, Scorer, meanings
 from labelgraph.construction.senses import sense_of
@@ -54,12 +55,12 @@ class Layering:
         links = self._links(members, list(node_of))
         added = np.setdiff1d(links.synset, list(node_of)).tolist()
         node_of |= {synset: len(graph.names) + n for n, synset in enumerate(added)}
-        is_a = concepts.is_a(members, wordnet)[links.node, links.synset] if len(links.node) else False
+        is_kind = is_a(members, wordnet)[links.node, links.synset] if len(links.node) else False
         edges = Edges(
             nodes[links.node],
             [node_of[synset] for synset in links.synset.tolist()],
             score=exact(links.score),
-            reason=np.where(is_a, Reason.HYPERNYM, Reason.RELATEDNESS),
+            reason=np.where(is_kind, Reason.HYPERNYM, Reason.RELATEDNESS),
         )
         is_new = edges.target >= len(graph.names)
         graph = graph.replace(edges=Edges.join(graph.edges, edges[~is_new]))
@@ -70,7 +71,7 @@ class Layering:
             graph = with_concepts(graph, upper, vocabulary, edges[is_new], senses, on_top=True)
         return _with_members(graph, lower, upper, wordnet) if upper in graph.layers else graph
 
-    def _links(self, nodes: Sequence[Meaning], kept: list[int]) -> concepts.Links:
+    def _links(self, nodes: Sequence[Meaning], kept: list[int]) -> Links:
         if self.literal:
             most = self.max_concepts or concepts.LITERAL_CAP
             return concepts.every_synset_over(nodes, self.scorer, self.threshold, most)
@@ -92,7 +93,7 @@ def _with_members(graph: LabelGraph, lower: str, upper: str, wordnet: WordNet) -
     )
     up = edges[grouped & np.isin(edges.reason, (Reason.HYPERNYM, Reason.RELATEDNESS))]
     nodes = meanings(graph, range(span.start, span.stop), wordnet)
-    kinds, columns = concepts.is_a(nodes, wordnet)[:, list(node_of)].nonzero()
+    kinds, columns = is_a(nodes, wordnet)[:, list(node_of)].nonzero()
     above = np.array(list(node_of.values()), int)[columns]
     steps = mask(np.r_[up.target, span.start + kinds], np.r_[up.source, above], (len(graph.names),) * 2)
     return graph.replace(membership=graph.membership + graph.turns_on(close_labels=True) @ steps)

@@ -88,7 +88,13 @@ def backbone(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("backbone")
     ResNetModel(ResNetConfig(embedding_size=4, hidden_sizes=[8], depths=[1])).save_pretrained(folder)
-    config = {"size": 16, "crop_pct": 0.875, "image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    config = {
+        "image_processor_type": "ConvNextImageProcessor",
+        "size": {"shortest_edge": 16},
+        "crop_pct": 0.875,
+        "image_mean": [0.5] * 3,
+        "image_std": [0.25] * 3,
+    }
     (folder / "preprocessor_config.json").write_text(json.dumps(config))
     return folder
 

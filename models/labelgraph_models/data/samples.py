@@ -19,6 +19,8 @@ from labelgraph.structure import ranges
 Rows = NDArray[np.int64]
 
 _BATCH_CELLS = 1 << 22
+# For validation.
+_USUAL_SHARE, _ENOUGH_ROWS, _ENOUGH_FRAMES, _LEAST_TO_SPLIT = 0.15, 1500, 30_000, 20
 
 
 class Batch(NamedTuple):
@@ -97,6 +99,16 @@ class Samples:
         if not (chosen := flags[self.rows] == test).any():
             raise InputError(f"{self.source} marks none of its rows for {'testing' if test else 'training'}.")
         return self[chosen]
+
+    def split(self, share: float | None, seed: int) -> "tuple[Samples, Samples | None]":
+        """Training and validation rows. Rows that share a video's name stay on one side."""
+        if share is None:
+            enough = _ENOUGH_FRAMES / self.lengths.sum() if self.is_per_frame else _ENOUGH_ROWS / len(self)
+            share = min(_USUAL_SHARE, max(enough, 1 / len(self))) if len(self) >= _LEAST_TO_SPLIT else 0
+        videos = np.unique(self.names, return_inverse=True)[1] if self.files[0].sample_names else np.arange(len(self))
+        count = int(videos.max()) + 1
+        is_held = (np.random.default_rng(seed).permutation(count) < min(round(share * count), count - 1))[videos]
+        return (self[~is_held], self[is_held]) if is_held.any() else (self, None)
 
     def label_matrix(self, places: Any = slice(None)) -> csr_array:
         """Sparse targets: a row for each sample, or for each frame."""

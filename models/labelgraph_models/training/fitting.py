@@ -1,12 +1,9 @@
 """Training from start to end: `fit` for a model that you made, `train` to have one chosen and tuned."""
 
-import hashlib
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 
 from labelgraph.errors import InputError
@@ -19,17 +16,16 @@ from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.factory import model_class, model_name
 from labelgraph_models.networks.recurrent import LSTM
 from labelgraph_models.training.checkpoint import load_model
-from labelgraph_models.training.hardware import choose_device, joined_team
+from labelgraph_models.training.hardware import choose_device
 from labelgraph_models.training.loop import History, Loop
 from labelgraph_models.training.preparation import backbone_of, feature_moments, prepare
 from labelgraph_models.training.recipes import for_own_model, plan, settled
-from labelgraph_models.training.run_folder import Journal, RunFolder, held
+from labelgraph_models.training.run_folder import open_journal
 from labelgraph_models.training.settings import Settings, read_settings
 from labelgraph_models.training.tuning import Trial, tuned
 
 Config = PathLike | Mapping[str, Any] | Settings | None
 
-_USUAL_VALIDATION, _MOST_VALIDATION_ROWS, _LEAST_SAMPLES = 0.15, 1500, 20
 _READING = ("annotations", "fps", "split")
 
 
@@ -59,11 +55,11 @@ def fit(
         options | {"observe": settings.get("observe") or model.options["observes"] or None}
     )
     chosen = replace(settled(replace(chosen, model=model_name(model)), samples), pool=model.pool)
-    samples, validation = (samples, validation) if validation else _split(samples, chosen)
+    samples, validation = (samples, validation) if validation else samples.split(chosen.validation, chosen.seed)
     chosen = for_own_model(chosen, samples, model.backbone is not None)
     home, device = model.normaliser.mean.device, choose_device(chosen.device)
     try:
-        with _journal(output, overwrite, device, model.graph, chosen, samples, validation) as journal:
+        with open_journal(output, overwrite, device, model.graph, chosen, samples, validation) as journal:
             prepare(model.to(device if home.type == "cpu" or chosen.device else home), samples, chosen)
             history = journal.run(Loop(model, samples, validation, chosen), "Training")
             journal.close(model)
@@ -94,20 +90,14 @@ def train(
     graph = graph if isinstance(graph, LabelGraph) else load(graph)
     reading = {name: settings.pop(name, None) for name in _READING}
     stated, start = read_settings(config, **settings), None if init is None else load_model(init)
-    if start is not None:
-        inherited = {name: start.settings.get(name) for name in ("model", "hidden_size", "normalise")}
-        inherited |= {name: start.options[name] for name in ("trunk", "dropout", "pool")}
-        stated = replace(
-            stated.filled(vars(Settings().updated(inherited)) | {"backbone": start.settings.get("backbone")}),
-            paper=start.paper,
-        )
+    stated = stated if start is None else _continuing(stated, start)
     everything, given = _opened(graph, data, val, reading | {"backbone": stated.backbone or False})
     stated, device = settled(stated, everything), choose_device(stated.device)
-    samples, validation = (everything, given) if given else _split(everything, stated)
+    samples, validation = (everything, given) if given else everything.split(stated.validation, stated.seed)
     steps = plan(replace(stated, tune=stated.tune and validation is not None), samples, graph)
     refits = steps.refits and given is None
 
-    with _journal(output, overwrite, device, graph, stated, everything, given, start) as journal:
+    with open_journal(output, overwrite, device, graph, stated, everything, given, start) as journal:
         # Where the model is trained again on all rows, the validation rows are training rows too.
         moments = None if stated.backbone else feature_moments(everything if refits else samples)
 
@@ -139,22 +129,12 @@ def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) 
     return samples, validation
 
 
-def _split(samples: Samples, settings: Settings) -> tuple[Samples, Samples | None]:
-    """Training and validation rows. Rows that share a video's name stay on one side."""
-    share = settings.validation
-    if share is None:
-        most = (
-            _MOST_VALIDATION_ROWS * 20 / samples.lengths.sum()
-            if samples.is_per_frame
-            else _MOST_VALIDATION_ROWS / len(samples)
-        )
-        share = min(_USUAL_VALIDATION, max(most, 1 / len(samples))) * (len(samples) >= _LEAST_SAMPLES)
-    videos = (
-        np.unique(samples.names, return_inverse=True)[1] if samples.files[0].sample_names else np.arange(len(samples))
-    )
-    count = int(videos.max()) + 1
-    is_held = (np.random.default_rng(settings.seed).permutation(count) < min(round(share * count), count - 1))[videos]
-    return (samples[~is_held], samples[is_held]) if is_held.any() else (samples, None)
+def _continuing(settings: Settings, start: LabelNetwork) -> Settings:
+    """The settings with the architecture of the model that the run starts from."""
+    inherited = {name: start.settings.get(name) for name in ("normalise", "backbone")}
+    inherited |= {name: start.options.get(name) for name in ("dropout", "pool", "hidden_size")}
+    inherited |= {"model": model_name(start), "trunk": tuple(start.options["trunk"])}
+    return replace(settings.filled(inherited), paper=start.paper)
 
 
 def _new_model(graph: LabelGraph, settings: Settings, samples: Samples, start: LabelNetwork | None) -> LabelNetwork:
@@ -172,39 +152,3 @@ def _new_model(graph: LabelGraph, settings: Settings, samples: Samples, start: L
     if start is not None:
         model.carry_over(start)
     return model
-
-
-@contextmanager
-def _journal(
-    output: PathLike | None,
-    overwrite: bool,
-    device: torch.device,
-    graph: LabelGraph,
-    settings: Settings,
-    *inputs: Samples | LabelNetwork | None,
-) -> Iterator[Journal]:
-    """The leader's run folder. The other processes learn from it where to resume, or why not to start."""
-    with joined_team(device) as team, ExitStack() as stack:
-        journal, refusal = Journal(), None
-        try:
-            if output is not None and team.leads:
-                identity = {
-                    "graph": graph.fingerprint,
-                    "settings": replace(settings, device=None).stated(),
-                    "data": list(map(_checksum, inputs)),
-                }
-                journal = RunFolder(stack.enter_context(held(output)), identity, overwrite)
-        except InputError as error:
-            refusal = str(error)
-        refusal, journal.finished, journal.unfinished = team.from_leader(
-            (refusal, journal.finished, journal.unfinished)
-        )
-        if refusal:
-            raise InputError(refusal)
-        yield journal
-
-
-def _checksum(source: Samples | LabelNetwork | None) -> str | None:
-    if isinstance(source, LabelNetwork):
-        return hashlib.sha256(b"".join(p.detach().numpy().tobytes() for p in source.parameters())).hexdigest()
-    return None if source is None else source.checksum()

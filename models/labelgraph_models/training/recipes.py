@@ -67,11 +67,9 @@ def settled(settings: Settings, samples: Samples) -> Settings:
 
 def units(settings: Settings, samples: Samples) -> np.ndarray:
     """How many rows or windows each sample gives in an epoch."""
-    return (
-        -(-samples.lengths // settings.window)
-        if samples.is_per_frame and settings.window
-        else np.ones(len(samples), int)
-    )
+    if samples.is_per_frame and settings.window:
+        return -(-samples.lengths // settings.window)
+    return np.ones(len(samples), int)
 
 
 def plan(settings: Settings, samples: Samples, graph: LabelGraph) -> Plan:
@@ -99,9 +97,8 @@ def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
 
 def for_own_model(settings: Settings, samples: Samples, has_backbone: bool) -> Settings:
     """Complete settings for a model whose architecture the user chose."""
-    choice = (
-        _PLAIN if settings.paper or has_backbone else _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
-    )
+    usual = _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
+    choice = _PLAIN if settings.paper or has_backbone else usual
     return _completed(settings.filled(_sized(choice, samples)), samples)
 
 
@@ -112,9 +109,8 @@ def operations(settings: Settings, samples: Samples, graph: LabelGraph) -> float
     rows = frames if samples.is_per_frame else len(samples)
     trunk = float(np.dot(widths[:-1], widths[1:])) * (rows if settings.pool == "mean" else frames)
     hidden = settings.hidden_size or 128
-    encoder = (
-        3 * width**2 if "tdn" in model else 4 * hidden * (widths[0] + hidden) * len(graph.layers) * ("lstm" in model)
-    )
+    lstms = 4 * hidden * (widths[0] + hidden) * len(graph.layers)
+    encoder = 3 * width**2 if "tdn" in model else lstms if "lstm" in model else 0
     return 3 * (trunk + encoder * frames + width * len(graph.names) * rows)
 
 
@@ -128,20 +124,17 @@ def _sized(choice: Mapping[str, Any], samples: Samples) -> dict[str, Any]:
 
 def _completed(settings: Settings, samples: Samples) -> Settings:
     count = int(units(settings, samples).sum())
-    usual_batch = 2 ** round(math.log2(np.clip(1.8 * count**0.5, 16, 1024)))
     frames = min(settings.window or math.inf, samples.lengths.mean()) if _reads_every_frame(settings, samples) else 1
-    batch_size = settings.batch_size or (16 if settings.backbone else int(min(usual_batch, max(16, 4096 // frames))))
+    usual_batch = min(2 ** round(math.log2(np.clip(1.8 * count**0.5, 16, 1024))), max(16, int(4096 // frames)))
+    batch_size = settings.batch_size or (16 if settings.backbone else usual_batch)
     steps_an_epoch = math.ceil(count / batch_size)
-    if settings.steps:
-        epochs = math.ceil(settings.steps / steps_an_epoch)
+    if settings.epochs or settings.steps:
+        epochs = settings.epochs or math.ceil((settings.steps or 0) / steps_an_epoch)
+    elif settings.backbone:
+        epochs = 5
+    elif count >= _MANY or count * frames >= 5 * _MANY:
+        epochs = 10
     else:
-        is_large = count >= _MANY or count * frames >= 5 * _MANY
-        epochs = (
-            5 if settings.backbone else int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, 10 if is_large else 50))
-        )
-    settings = settings.filled(
-        {"batch_size": batch_size, "epochs": epochs, "edge_lr": settings.lr if settings.paper else 2e-3}
-    )
-    return settings.filled(
-        {"patience": max(5, int(settings.epochs or 0) // 2), "backbone_lr": float(settings.lr or 0) / 100}
-    )
+        epochs = int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, 50))
+    rates = {"edge_lr": settings.lr if settings.paper else 2e-3, "backbone_lr": (settings.lr or 0) / 100}
+    return settings.filled({"batch_size": batch_size, "epochs": epochs, "patience": max(5, epochs // 2)} | rates)

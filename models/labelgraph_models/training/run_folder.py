@@ -1,20 +1,27 @@
 """A run's folder: held by one process, never overwritten unasked, and resumed if it is unfinished."""
 
+import hashlib
 import json
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from filelock import FileLock, Timeout
 
 from labelgraph.errors import InputError, some
 from labelgraph.files import PathLike, written_whole
+from labelgraph.graph import LabelGraph
 from labelgraph.progress import log
+from labelgraph_models.data.samples import Samples
 from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.training.checkpoint import MODEL_FILE, read_checkpoint, save_model, write_checkpoint
+from labelgraph_models.training.hardware import joined_team
 from labelgraph_models.training.loop import History, Loop
+from labelgraph_models.training.settings import Settings
 
 PROGRESS_FILE, LOG_FILE, CURVES_FILE, SETTINGS_FILE, _LOCK = (
     "progress.pt",
@@ -103,7 +110,7 @@ class RunFolder(Journal):
 
 
 @contextmanager
-def held(path: PathLike) -> Iterator[Path]:
+def _held(path: PathLike) -> Iterator[Path]:
     folder = Path(path)
     if folder.is_file():
         raise InputError(f"{folder} is a file. A run needs a folder: choose another with -o.")
@@ -114,3 +121,39 @@ def held(path: PathLike) -> Iterator[Path]:
         raise InputError(f"Another process is training in {folder}. Wait for it, or choose another folder.") from None
     with lock:
         yield folder
+
+
+@contextmanager
+def open_journal(
+    output: PathLike | None,
+    overwrite: bool,
+    device: torch.device,
+    graph: LabelGraph,
+    settings: Settings,
+    *inputs: Samples | LabelNetwork | None,
+) -> Iterator[Journal]:
+    """The leader's run folder. The other processes learn from it where to resume, or why not to start."""
+    with joined_team(device) as team, ExitStack() as stack:
+        journal, refusal = Journal(), None
+        try:
+            if output is not None and team.leads:
+                identity = {
+                    "graph": graph.fingerprint,
+                    "settings": replace(settings, device=None).stated(),
+                    "data": list(map(_checksum, inputs)),
+                }
+                journal = RunFolder(stack.enter_context(_held(output)), identity, overwrite)
+        except InputError as error:
+            refusal = str(error)
+        refusal, journal.finished, journal.unfinished = team.from_leader(
+            (refusal, journal.finished, journal.unfinished)
+        )
+        if refusal:
+            raise InputError(refusal)
+        yield journal
+
+
+def _checksum(source: Samples | LabelNetwork | None) -> str | None:
+    if isinstance(source, LabelNetwork):
+        return hashlib.sha256(b"".join(p.detach().numpy().tobytes() for p in source.parameters())).hexdigest()
+    return None if source is None else source.checksum()

@@ -1,9 +1,7 @@
 """A pretrained image network from Hugging Face or a folder, and the preparation that its input needs."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import transformers
@@ -57,30 +55,11 @@ class Backbone(nn.Module):
 
 
 class Preparation:
-    """Resizing, cropping and scaling as the backbone's `preprocessor_config.json` asks.
-
-    transformers' own processors need torchvision, which doesn't install beside every torch.
-    """
+    """Resizing, cropping and scaling, as the backbone's own processor does them."""
 
     def __init__(self, name: str = DEFAULT_BACKBONE) -> None:
         with _loading(name):
-            config = json.loads(
-                Path(str(transformers.utils.cached_file(name, "preprocessor_config.json"))).read_bytes()
-            )
-        size = config.get("size", 224)
-        edge = size if isinstance(size, int) else size.get("shortest_edge") or size["height"]
-        crop = config.get("crop_size", edge) if config.get("do_center_crop") else edge
-        self.side: int = crop if isinstance(crop, int) else crop["height"]
-        is_cropped = config.get("do_center_crop") or config.get("crop_pct")
-        self._kept = (config.get("crop_pct") or self.side / edge) if is_cropped else None
-        self._resample = Image.Resampling(config.get("resample", Image.Resampling.BILINEAR))
-        mean, deviation = (config["image_mean"], config["image_std"]) if config.get("do_normalize", True) else (0, 1)
-        self._mean, self._deviation = 255 * np.array(mean, np.float32), 255 * np.array(deviation, np.float32)
+            self._processor = transformers.AutoImageProcessor.from_pretrained(name)
 
     def __call__(self, image: Image.Image) -> NDArray[np.float32]:
-        image, box = image.convert("RGB"), None
-        if self._kept:
-            half, (x, y) = self._kept * min(image.size) / 2, (image.width / 2, image.height / 2)
-            box = x - half, y - half, x + half, y + half
-        pixels = np.asarray(image.resize((self.side, self.side), self._resample, box), np.float32)
-        return np.ascontiguousarray(((pixels - self._mean) / self._deviation).transpose(2, 0, 1))
+        return np.asarray(self._processor(image.convert("RGB"), return_tensors="pt")["pixel_values"][0], np.float32)
