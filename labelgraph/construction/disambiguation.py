@@ -33,7 +33,7 @@ FITTED_WEIGHTS = {
     "neighbours": 0.42,
 }
 """Fitted on the THINGS names by benchmarks/fit_senses.py."""
-SET_WEIGHTS = {"bodily": 1.5, "agent": 1.0, "context": 12.0, "mentioned": 2.0, "count_in_phrase": -0.25}
+SET_WEIGHTS = {"bodily": 1.5, "agent": 1.0, "context": 12.0, "mentioned": 2.0, "count_in_phrase": -0.15}
 """THINGS has no verbs and no phrases, so these are set by judgement."""
 
 ROUNDS = 4
