@@ -21,7 +21,9 @@ class StaticNetwork(LabelNetwork):
         super().__init__(graph, in_features, **options)
         width = self.trunk.out_features
         self.needs_sequences = self.pool not in (None, "mean", "max")
-        self.encoder = TDNEncoder(width, cut=self.pool == "tdn") if "tdn" in (self.pool or "") else None
+        self.encoder = (
+            TDNEncoder(width, cut=self.pool == "tdn", by_length=not self.paper) if "tdn" in (self.pool or "") else None
+        )
         self.projection = self._projection()
 
     def forward(

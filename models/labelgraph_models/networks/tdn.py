@@ -68,12 +68,14 @@ class _Gram(torch.autograd.Function):
 class TDNEncoder(nn.Module):
     """Two levels, from frames to scenes and from scenes to the video: (batch, time, width) to (batch, width).
 
-    With `cut=False`, a video stays one segment.
+    With `cut=False`, a video stays one segment. With `by_length`, a scene counts by its frames in the final mean,
+    where the paper counts all alike.
     """
 
-    def __init__(self, width: int, cut: bool = True) -> None:
+    def __init__(self, width: int, cut: bool = True, by_length: bool = False) -> None:
         super().__init__()
         self.frames, self.scenes, self.cut = _Level(width), _Level(width), cut
+        self.by_length = by_length
 
     def forward(self, x: Tensor, lengths: Any = None) -> Tensor:
         return self.encode(x, lengths)[0]
@@ -87,7 +89,11 @@ class TDNEncoder(nn.Module):
         Z, affinities, boundaries = self.frames(x.flatten(0, 1).index_select(0, real), counts[order].tolist(), self.cut)
         scene_counts = [len(bounds) - 1 for bounds in boundaries]
         Z, _, scene_boundaries = self.scenes(_means(Z, _sizes(boundaries)), scene_counts, self.cut)
-        h = _means(_means(Z, _sizes(scene_boundaries)), np.array([len(bounds) - 1 for bounds in scene_boundaries]))
+        if self.by_length:
+            shares = _sizes(boundaries) * np.repeat(scene_counts / counts[order], scene_counts)
+            h = _means(Z * torch.from_numpy(shares).to(Z)[:, None], np.array(scene_counts))
+        else:
+            h = _means(_means(Z, _sizes(scene_boundaries)), np.array([len(bounds) - 1 for bounds in scene_boundaries]))
         back = np.argsort(order).tolist()
         return h[back], [affinities[n] for n in back], [list(pairwise(boundaries[n])) for n in back]
 
