@@ -17,7 +17,7 @@ from labelgraph_models.networks.recurrent import LSTM
 from labelgraph_models.training.settings import Settings
 
 BUDGET = 5e12
-"""Tuning adds runs while all their multiplications stay below this: about half a minute on two cores."""
+"""Tuning adds runs while all their multiplications stay below this: about a minute on two cores."""
 
 # For noisy labels, for clean ones, and for features that need little more than a linear map.
 # `prior` is the weight decay times the number of samples: as a prior should, it fades as data grows.
@@ -33,7 +33,7 @@ _FRAMES = [
     {"trunk": (), "input_dropout": share, "dropout": 0.3, "lr": 3e-3, "weight_decay": 0.3} for share in (0.85, 0.2)
 ]
 _PLAIN = {"trunk": (), "input_dropout": 0.0, "dropout": 0.0, "lr": 3e-3, "weight_decay": 0.03}
-_MANY = 30_000
+_MANY, _MANY_LABELS = 30_000, 2000
 _USUAL_STEPS = 2000
 _MOST_DECAY = 20.0
 
@@ -135,6 +135,7 @@ def _completed(settings: Settings, samples: Samples) -> Settings:
     elif count >= _MANY or count * frames >= 5 * _MANY:
         epochs = 10
     else:
-        epochs = int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, 50))
+        most = 50 if samples.label_matrix(slice(1)).shape[1] < _MANY_LABELS else 32  # their steps are slow
+        epochs = int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, most))
     rates = {"edge_lr": settings.lr if settings.paper else 2e-3, "backbone_lr": (settings.lr or 0) / 100}
     return settings.filled({"batch_size": batch_size, "epochs": epochs, "patience": max(5, epochs // 2)} | rates)
