@@ -58,6 +58,7 @@ class Disambiguation:
         self._slot_label = np.unique([slot.label for slot in slots], return_inverse=True)[1]
         self._label = self._slot_label[self._slot]
         self._is_head = np.array([slot.is_head for slot in slots])[self._slot]
+        self._has_hint = np.bincount(self._slot_label, [slot.is_hint for slot in slots])[self._label] > 0
         self._vectors = gloss_vectors(wordnet)[self.synsets]
         self._own = self._own_evidence(slots, senses, pos)
 
@@ -147,6 +148,7 @@ class Disambiguation:
         rest_of_label = (sums[self._slot_label] - by_slot @ self._vectors)[self._slot]
         others = np.bincount(self._slot_label)[self._label] - 1
         context = np.einsum("ij,ij->i", self._vectors, rest_of_label) / np.sqrt(others.clip(1))
+        context *= 1 + self._has_hint  # a hint is there for the very purpose of choosing
 
         stride = -(-len(sums) // _MOST_WITNESSES)
         witnesses = unit(sums[::stride].copy())

@@ -170,12 +170,12 @@ def test_nothing_crosses_a_missing_edge(random_graph, sparse_and_chunked, paper)
     one_layer, layered = random_graph((9,)), random_graph((4, 9), density=0.0)
     assert set(layered.edges.reason) == {Reason.TAXONOMY}
     for graph in (one_layer, layered):
-        inference = randomised(SINN(graph, 3, paper=paper))[0].inference
+        torch.manual_seed(0)
+        inference = SINN(graph, 3, paper=paper).double().inference
         x = torch.randn(30, len(graph.names), dtype=torch.float64)
         jacobian = torch.autograd.functional.jacobian(lambda x, f=inference: f(x).sum(dim=0), x).abs().sum(dim=1)
         linked = (graph.adjacency(1) + graph.adjacency(-1)).toarray() | np.eye(len(graph.names), dtype=bool)
-        assert not jacobian[~linked].any()
-        assert (jacobian[linked] > 0).float().mean() > 0.8  # a ReLU may stay shut
+        assert ((jacobian > 0).numpy() == linked).all()
 
 
 def brute_force_cut(A, start, end, parts):

@@ -97,7 +97,10 @@ def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
 
 def for_own_model(settings: Settings, samples: Samples, has_backbone: bool) -> Settings:
     """Complete settings for a model whose architecture the user chose."""
-    usual = _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2}
+    # The fewer the features of a linear model, the farther each weight has to travel.
+    is_linear = settings.model in ("logistic", "binn", "sinn")
+    lr = round(min(0.1 / samples.width**0.5, 0.03 if is_linear else 0.005), 4)
+    usual = _ROWS[2] if settings.trunk else _PLAIN | {"input_dropout": 0.2, "lr": lr}
     choice = _PLAIN if settings.paper or has_backbone else usual
     return _completed(settings.filled(_sized(choice, samples)), samples)
 

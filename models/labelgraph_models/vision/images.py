@@ -92,7 +92,7 @@ def video_frames(path: Path, fps: float) -> Iterator[Image.Image]:
     try:
         with path.open("rb") as file, av.open(file, "r") as container:
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+
             usual, taken, end, first = 1 / float(stream.average_rate or 25), 0, 0.0, None
             for frame in container.decode(stream):
                 first = frame.time or 0 if first is None else first
