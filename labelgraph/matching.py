@@ -11,6 +11,7 @@ from labelgraph.graph import LabelGraph
 from labelgraph.progress import log
 from labelgraph.readers.dataset import Targets
 from labelgraph.readers.text import folded
+from labelgraph.structure import row_of
 
 
 def known_labels(graph: LabelGraph) -> list[str]:
@@ -23,7 +24,7 @@ def matched(targets: Targets, graph: LabelGraph, source: str) -> csr_array:
     matrix, count = targets.matrix, len(graph.labels)
     columns = _by_position(targets, graph, source) if targets.names is None else _by_name(targets, graph, source)
     if len(bad := np.flatnonzero(columns[matrix.indices] < 0)):
-        row, column = np.searchsorted(matrix.indptr, bad[0], side="right") - 1, matrix.indices[bad[0]]
+        row, column = row_of(bad[0], matrix.indptr), matrix.indices[bad[0]]
         if targets.names is None:
             raise InputError(f"{source}, row {row}: the label {column} is past the graph's last, {count - 1}.")
         name = targets.names[column]
@@ -61,9 +62,9 @@ def _by_position(targets: Targets, graph: LabelGraph, source: str) -> np.ndarray
 
 def _by_name(targets: Targets, graph: LabelGraph, source: str) -> np.ndarray:
     names, count = list(targets.names or ()), len(graph.labels)
-    keys = [graph.keys[node] for node in graph.label_nodes]
     if tuple(names) == graph.labels:
         return np.arange(count)
+    keys = [graph.keys[node] for node in graph.label_nodes]
     # One label may be spelled several ways in free text, but a lone name can't choose between namesakes.
     columns = find_all(names, graph.label_ids, keys, graph.labels if targets.has_all_columns else ())
     spelled = {folded(names[n]): column for n, column in enumerate(columns) if column >= 0}

@@ -38,6 +38,11 @@ def ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.int64]:
     return np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
 
 
+def row_of(entry: Any, starts: NDArray[Any]) -> int:
+    """The row that holds an entry, given where each row's entries start, as a sparse matrix's `indptr` does."""
+    return int(np.searchsorted(starts, entry, side="right")) - 1
+
+
 def reachable(steps: csr_array) -> csr_array:
     """The transitive closure of an acyclic boolean matrix."""
     reached = frontier = steps

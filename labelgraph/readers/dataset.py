@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, issparse, vstack
 
 from labelgraph.errors import InputError
 from labelgraph.readers.text import folded
+from labelgraph.structure import row_of
 
 MAX_CLASS_NUMBER = 1 << 24
 
@@ -39,7 +40,7 @@ class Targets:
         with np.errstate(invalid="ignore"):
             whole = numbers.astype(np.int64)
         if len(bad := np.flatnonzero((whole < 0) | (whole >= limit) | (whole != numbers))):
-            row = np.searchsorted(starts, bad[0], side="right") - 1
+            row = row_of(bad[0], starts)
             raise InputError(
                 f"{source}, row {row}: the label {numbers[bad[0]]} is not a class number from 0 to {limit - 1:,}."
             )
@@ -78,7 +79,7 @@ class Targets:
             matrix = csr_array(vstack(parts))
         matrix.eliminate_zeros()
         if len(bad := np.flatnonzero((matrix.data < 0) | (matrix.data > 1))):
-            row = np.searchsorted(matrix.indptr, bad[0], side="right") - 1
+            row = row_of(bad[0], matrix.indptr)
             raise InputError(
                 f"{source}, row {row}: the label matrix holds {matrix.data[bad[0]]:g}. "
                 "Use 1 for present, 0 for absent and NaN for unknown."
