@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ from filelock import FileLock
 import labelgraph as lg
 from labelgraph_models import SINN, compare, create_model, evaluate, fit, load_model, predict, save_model, train
 from labelgraph_models.training import loop, recipes, run_folder, tuning
+from labelgraph_models.training.hardware import Team
+from labelgraph_models.training.run_folder import Journal
 from labelgraph_models.training.settings import PRESETS, read_settings
 
 QUICK = {"epochs": 3, "trunk": 16}
@@ -107,6 +111,24 @@ def test_two_processes_match_one(files, pets):
     command = "-m labelgraph_cli train --graph graph.npz --data rows.npz --epochs 3 --set trunk=16 --device cpu -o two"
     subprocess.run([*launch, "--local-addr=127.0.0.1", *command.split()], check=True, timeout=120)
     same_weights(load_model("two"), train(pets, "rows.npz", device="cpu", **QUICK), atol=1e-4, rtol=1e-3)
+
+
+def test_no_wrapper_outlives_its_run(files, pets, monkeypatch):
+    """One that outlived the process group would free it while holding the interpreter's lock, and could hang."""
+    wrappers = []
+
+    def shared(team, model):
+        wrappers.append(weakref.ref(wrapper := partial(model)))
+        return wrapper
+
+    def close(journal, model):
+        alive.extend(wrapper() for wrapper in wrappers)
+
+    alive = []
+    monkeypatch.setattr(Team, "shared", shared)
+    monkeypatch.setattr(Journal, "close", close)
+    train(pets, "rows.npz", **QUICK)
+    assert alive == [None]
 
 
 def test_a_model_file_is_plain_and_checked(pets, tmp_path):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import torch
-from torch import distributed
+from torch import distributed, nn
 
 from labelgraph.errors import InputError
 
@@ -51,6 +51,14 @@ class Team:
     @property
     def leads(self) -> bool:
         return self.rank == 0
+
+    def shared(self, model: nn.Module) -> nn.Module:
+        """The model, with its gradients averaged over the team."""
+        if self.size == 1:
+            return model
+        network = nn.parallel.DistributedDataParallel(model)
+        network.broadcast_buffers = False  # they are constants; the argument for this differs between releases
+        return network
 
     def from_leader(self, value: Value) -> Value:
         box = [value]

@@ -52,9 +52,6 @@ class Loop:
         self._true_labels = TrueLabels(model, settings.observe, bool(settings.close_labels))
         self._columns = scored_columns(model.graph, settings.observe)
         self._optimiser = make_optimiser(model, settings)
-        self._network = (
-            nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) if self.team.size > 1 else model
-        )
         self._dropouts = [module for module in model.modules() if isinstance(module, Dropout)]
         pays = mixed_precision_pays(self.device, operations(settings, samples, model.graph) / self.steps_an_epoch)
         self._is_mixed = pays if settings.mixed_precision is None else settings.mixed_precision
@@ -75,11 +72,13 @@ class Loop:
         """The caller's random state is left as it was."""
         model, progress = self.model, self.progress
         model.train()
+        # A local: if this outlives the process group, its destructor can deadlock with gloo's threads.
+        network = self.team.shared(model)
         model.input_dropout.p = float(self.settings.input_dropout or 0)
         with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
             batches = self._batches()
             for places in track(batches, title, self.steps - progress.step) if self.team.leads else batches:
-                progress.loss_sum += self._step(places)
+                progress.loss_sum += self._step(network, places)
                 progress.step += 1
                 if progress.step % self.steps_an_epoch == 0 or progress.step == self.steps:
                     self._end_epoch()
@@ -100,7 +99,7 @@ class Loop:
             for step in range(done, min(self.steps_an_epoch, last - epoch * self.steps_an_epoch)):
                 yield order[step * size : (step + 1) * size]
 
-    def _step(self, places: Rows) -> float:
+    def _step(self, network: nn.Module, places: Rows) -> float:
         """Every process draws for the whole batch, and then takes its share, so any number of them match one."""
         settings, team, step = self.settings, self.team, self.progress.step
         rng = np.random.default_rng([settings.seed, step, 1])
@@ -121,7 +120,7 @@ class Loop:
         if (observed := self._true_labels(batch)) is not None:
             observed[torch.from_numpy(is_hidden[share])] = torch.nan
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._is_mixed):
-            output = self._network(batch.features.to(self.model.normaliser.mean.dtype), batch.lengths, observed)
+            output = network(batch.features.to(self.model.normaliser.mean.dtype), batch.lengths, observed)
         loss = self._loss(output, batch.targets) * weight
         self._optimiser.zero_grad()
         (loss * team.size).backward()
