@@ -101,7 +101,7 @@ def _entry(words: Sequence[str], wordnet: WordNet) -> Phrase | None:
 
     written = senses(lower, "nvar")
     inflected = []
-    for pos, place in (("n", -1), ("v", 0), ("a", -1)):  # "hot dogs", but "picking up"
+    for pos, place in (("n", -1), ("v", 0), ("a", -1), ("n", 0)):  # "hot dogs", "picking up", "attorneys general"
         for stem in wordnet.stems(lower[place], pos):
             changed = list(lower)
             changed[place] = stem

@@ -1,11 +1,12 @@
 """ARFF: dense or sparse, with a hierarchical class (Clus), labels named in XML (Mulan) or counted by -C (Meka)."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice, pairwise
+from operator import call
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,10 @@ from scipy.sparse import csr_array, vstack
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
+from labelgraph.progress import log
+from labelgraph.readers.arff_syntax import Attribute, lines_of, read_header, sparse_entries, values_of, without_weight
 from labelgraph.readers.dataset import Dataset, Targets
+from labelgraph.readers.documents import boolean
 from labelgraph.readers.hierarchy import Hierarchy
 from labelgraph.readers.mulan import read_mulan_labels
 from labelgraph.readers.storage import spooled
@@ -22,24 +26,13 @@ from labelgraph.readers.text import open_text
 UNSCORED_TERMS = frozenset(("root", "GO0003674", "GO0005575", "GO0008150"))
 """The published protocol scores neither the root nor the Gene Ontology's three top terms: they are concepts."""
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_VALUE = re.compile(rf"""(?:{_QUOTED}|[^,])+""")
 _BLOCK_CELLS = 1 << 20
-Lines = Iterator[tuple[int, str]]
-
-
-@dataclass
-class _Attribute:
-    name: str
-    kind: str
-    values: list[str]
 
 
 def read_arff_hierarchy(path: PathLike) -> Hierarchy:
     """The hierarchy in the header: paths for a tree, `parent/child` pairs for a graph."""
     with open_text(path) as file:
-        _, attributes = _header(_lines(file), path)
+        _, attributes = read_header(lines_of(file), path)
     entries = next((a.values for a in attributes if a.kind == "hierarchical"), None)
     if entries is None:
         raise InputError(f"{path} has no hierarchical attribute. Pass it, or its XML file, with --labels.")
@@ -59,118 +52,111 @@ def read_arff_hierarchy(path: PathLike) -> Hierarchy:
 
 
 def read_arff(path: PathLike, known_labels: Sequence[str] = ()) -> Dataset:
-    """Nominal features are one-hot, and missing ones NaN."""
+    """Nominal features are one-hot, and missing ones NaN. Strings and dates are no features."""
     with open_text(path) as file:
-        lines = _lines(file)
-        relation, attributes = _header(lines, path)
+        lines = lines_of(file)
+        relation, attributes = read_header(lines, path)
         places = _label_places(path, relation, attributes, known_labels)
-        inputs = [n for n, a in enumerate(attributes) if n not in places and a.kind in ("numeric", "nominal")]
         labels = [attributes[n] for n in places]
-        is_matrix = len(labels) > 1 or labels[0].values == ["0", "1"]
-        cells_of_labels: list[Any] = []
+        is_matrix = len(labels) > 1 or sorted(labels[0].values) == ["0", "1"]
+        rows = _Rows(attributes, path, None if is_matrix else places[0])
+        columns, one_hot = _feature_columns(attributes, set(places))
+        label_blocks = []
 
         def blocks() -> Iterator[NDArray[np.float32]]:
             while block := list(islice(lines, max(1, _BLOCK_CELLS // len(attributes)))):
-                numbers, rows = zip(*block, strict=True)
-                cells = np.array([_row(text, attributes, f"{path}, line {n}") for n, text in block], object)
-                columns = [_columns(attributes[n], cells[:, n], numbers, path) for n in inputs]
-                if is_matrix:
-                    marks = [_columns(attributes[n], cells[:, n], numbers, path)[:, -1] for n in places]
-                    cells_of_labels.append(csr_array(np.column_stack(marks)))
-                else:
-                    cells_of_labels.extend(cells[:, next(iter(places))])
-                yield np.hstack([np.zeros((len(rows), 0), np.float32), *columns])
+                numbers = rows.numbers(block)
+                label_blocks.append(csr_array(numbers[:, places]))
+                features = numbers.take(columns, axis=1)
+                yield np.where(one_hot < 0, features, features == one_hot)
 
-        width = sum(_width(attributes[n]) for n in inputs)
-        features = spooled(blocks(), width)
+        features = spooled(blocks(), len(columns))
     if not len(features):
         raise InputError(f"{path} has no rows after @data.")
-    is_hierarchical = labels[0].kind == "hierarchical"
+    if rows.weighted:
+        log.warning(f"{path}: {rows.weighted:,} rows have weights, which are not used. Every row counts alike.")
+    is_hierarchical, marks = labels[0].kind == "hierarchical", vstack(label_blocks)
     if is_matrix:
-        targets = Targets.of_array(vstack(cells_of_labels), str(path), [label.name for label in labels])
+        targets = Targets.of_array(marks, str(path), [label.name for label in labels])
     else:
-        sets = (set(cell.split("@")) - UNSCORED_TERMS if is_hierarchical else {cell} for cell in cells_of_labels)
-        targets = Targets.of_sets((sorted(names - {"?", ""}) for names in sets), str(path))
-    return Dataset(str(path), features, targets, width, is_hierarchical=is_hierarchical, has_missing=True)
+        sets = [set(cell.split("@")) - UNSCORED_TERMS if is_hierarchical else {cell} for cell in rows.classes]
+        targets = Targets.of_sets((sorted(sets[int(n)] - {"?", ""}) for n in marks.toarray()[:, 0]), str(path))
+    return Dataset(str(path), features, targets, len(columns), is_hierarchical=is_hierarchical, has_missing=True)
 
 
-def _lines(file: Iterator[str]) -> Lines:
-    return ((number, line) for number, line in enumerate(map(str.strip, file), 1) if line and line[0] != "%")
+class _Rows:
+    """Rows as a number for each attribute. The attribute at `class_place` gives a place in `classes`."""
 
+    def __init__(self, attributes: list[Attribute], path: PathLike, class_place: int | None) -> None:
+        self._attributes, self._path, self.weighted = attributes, path, 0
+        self.classes: dict[str, int] = defaultdict(count().__next__)
+        self._readers = [
+            self.classes.__getitem__ if n == class_place else _reader(attribute)
+            for n, attribute in enumerate(attributes)
+        ]
+        # What a sparse row leaves out is 0, which for a nominal attribute is its first value.
+        firsts = ((attribute.values[:1] if attribute.kind == "nominal" else []) or ["0"] for attribute in attributes)
+        self._zeros = np.array([read(first) for read, [first] in zip(self._readers, firsts, strict=True)], np.float32)
 
-def _header(lines: Lines, path: PathLike) -> tuple[str, list[_Attribute]]:
-    relation, attributes = "", list[_Attribute]()
-    for number, line in lines:
-        if line.lower().startswith("@data") and attributes:
-            return relation, attributes
-        if line.lower().startswith("@relation"):
-            relation = line
-        elif match := _ATTRIBUTE.fullmatch(line):
-            kind, _, rest = (
-                ("nominal", "", match[2].strip("{} \t"))
-                if match[2][0] == "{"
-                else re.sub(r"\s", " ", match[2]).partition(" ")
-            )
-            kind = "numeric" if kind.lower() in ("real", "integer") else kind.lower()
-            attributes.append(_Attribute(_unquoted(match[1]), kind, _values(rest) if rest else []))
+    def numbers(self, lines: Sequence[tuple[int, str]]) -> NDArray[np.float32]:
+        numbers = np.tile(self._zeros, (len(lines), 1))
+        for row, (line, text) in zip(numbers, lines, strict=True):
+            bare = without_weight(text)
+            self.weighted += bare != text
+            try:
+                self._fill(row, bare)
+            except InputError as error:
+                raise InputError(f"{self._path}, line {line}: {error}.") from None
+        return numbers
+
+    def _fill(self, row: NDArray[np.float32], text: str) -> None:
+        if text.startswith("{"):
+            entries = sparse_entries(text, len(row))
+        elif len(cells := values_of(text)) != len(row):
+            raise InputError(f"it has {len(cells)} values, but there are {len(row)} attributes")
         else:
-            raise InputError(f"{path}, line {number}: {line[:40]!r} is no @relation, @attribute or @data line.")
-    raise InputError(f"{path} is empty or cut off: it has no @data line.")
+            with suppress(KeyError, ValueError):  # else a value is missing or wrong, and each is looked at
+                row[:] = list(map(call, self._readers, cells))
+                return
+            entries = enumerate(cells)
+        for place, cell in entries:
+            try:
+                row[place] = self._readers[place](cell)
+            except (KeyError, ValueError):
+                if cell != "?":
+                    raise InputError(f"{cell!r} is no value of {self._attributes[place].name!r}") from None
+                row[place] = np.nan
 
 
-def _label_places(path: PathLike, relation: str, attributes: list[_Attribute], known: Sequence[str]) -> dict[int, None]:
+def _reader(attribute: Attribute) -> Callable[[str], float]:
+    if attribute.kind != "nominal" or not attribute.values:
+        return float if attribute.kind == "numeric" else len
+    with suppress(KeyError):  # `{yes,no}` and `{no,yes}` mean the same
+        if sorted(marks := list(map(boolean, attribute.values))) == [False, True]:
+            return dict(zip(attribute.values, marks, strict=True)).__getitem__
+    return {value: n for n, value in enumerate(attribute.values)}.__getitem__
+
+
+def _feature_columns(attributes: list[Attribute], label_places: set[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each feature's attribute, and the value that it stands for if it is one-hot, or else -1."""
+    pairs = [
+        (n, value)
+        for n, attribute in enumerate(attributes)
+        if n not in label_places and attribute.kind in ("numeric", "nominal")
+        for value in (range(len(attribute.values)) if attribute.kind == "nominal" and attribute.values[2:] else [-1])
+    ]
+    columns, values = np.array(pairs, np.intp).reshape(-1, 2).T
+    return columns, values
+
+
+def _label_places(path: PathLike, relation: str, attributes: list[Attribute], known: Sequence[str]) -> list[int]:
     names = [attribute.name for attribute in attributes]
     if hierarchical := [n for n, attribute in enumerate(attributes) if attribute.kind == "hierarchical"]:
-        return dict.fromkeys(hierarchical[-1:])
+        return hierarchical[-1:]
     if counted := re.search(r"-C\s+(-?[1-9]\d*)", relation):
         count = int(counted[1])
-        return dict.fromkeys(range(len(names))[:count] if count > 0 else range(len(names))[count:])
+        return list(range(len(names))[:count] if count > 0 else range(len(names))[count:])
     # Mulan's XML file lies beside the data, under the start of its name.
     beside = [xml for xml in sorted(Path(path).parent.glob("*.xml")) if Path(path).name.startswith(xml.stem)]
     wanted = set(read_mulan_labels(beside[-1])[0] if beside else known)
-    return dict.fromkeys([n for n, name in enumerate(names) if name in wanted] or [len(names) - 1])
-
-
-def _values(text: str) -> list[str]:
-    if "'" in text or '"' in text:
-        return [_unquoted(value.strip()) for value in _VALUE.findall(text)]
-    return [value.strip() for value in text.split(",")] if " " in text or "\t" in text else text.split(",")
-
-
-def _unquoted(value: str) -> str:
-    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value[:1] in ("'", '"') and len(value) > 1 else value
-
-
-def _row(text: str, attributes: list[_Attribute], place: str) -> list[str]:
-    text = re.sub(r",\s*\{[\d.]+\}$", "", text) if text[-1] == "}" else text  # an instance weight
-    if text[0] != "{":
-        cells = _values(text)
-        if len(cells) != len(attributes):
-            raise InputError(f"{place} has {len(cells)} values, but there are {len(attributes)} attributes.")
-        return cells
-    # What a sparse row leaves out is 0, which for a nominal attribute is its first value.
-    cells = [a.values[0] if a.kind == "nominal" else "0" for a in attributes]
-    for entry in _VALUE.findall(text[1:-1].strip()):
-        index, _, value = entry.strip().replace("\t", " ").partition(" ")
-        if not (index.isdigit() and int(index) < len(cells) and value and text[-1] == "}"):
-            raise InputError(f"{place}: {entry.strip()!r} is cut off, or names no attribute.")
-        cells[int(index)] = _unquoted(value.strip())
-    return cells
-
-
-def _width(attribute: _Attribute) -> int:
-    return len(attribute.values) if attribute.kind == "nominal" and len(attribute.values) > 2 else 1
-
-
-def _columns(attribute: _Attribute, cells: np.ndarray, lines: Sequence[int], path: PathLike) -> NDArray[np.float32]:
-    codes = {value: float(n) for n, value in enumerate(attribute.values)} if attribute.kind == "nominal" else None
-    if attribute.values == ["1", "0"]:
-        codes = {"0": 0.0, "1": 1.0}
-    values: list[float] = []
-    try:
-        values.extend(np.nan if cell == "?" else codes[cell] if codes else float(cell) for cell in cells)
-    except (KeyError, ValueError):
-        row = len(values)
-        raise InputError(f"{path}, line {lines[row]}: {cells[row]!r} is no value of {attribute.name!r}.") from None
-    numbers = np.array(values, np.float32)[:, None]
-    return numbers if _width(attribute) == 1 else (numbers == np.arange(_width(attribute))).astype(np.float32)
+    return [n for n, name in enumerate(names) if name in wanted] or [len(names) - 1]

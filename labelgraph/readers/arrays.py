@@ -1,4 +1,4 @@
-"""Data as numpy arrays, in memory or in `.npz` and `.npy` files. See docs/data.md."""
+"""Data as numpy arrays, in memory or in `.npz` and `.npy` files. See docs/formats.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

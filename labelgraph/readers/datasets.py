@@ -105,4 +105,4 @@ def annotated(data: Dataset, annotations: Dataset | Intervals, fps: float | None
 
 def _shards(path: Path) -> list[Path]:
     files = path.iterdir() if path.is_dir() else [path] if path.exists() else map(Path, glob(str(path)))  # noqa: PTH207
-    return sorted(file for file in files if file.suffix.lower() in _SHARD_SUFFIXES)
+    return sorted(file for file in files if suffix_of(file) in _SHARD_SUFFIXES)

@@ -8,18 +8,24 @@ from labelgraph.errors import InputError, some
 from labelgraph.progress import log
 from labelgraph.readers.hierarchy import Hierarchy
 
-_STANZA = re.compile(r"^\s*\[(\w+)\][ \t]*$", re.MULTILINE)
-_LINE = re.compile(r"^[ \t]*(id|name|is_a|relationship|is_obsolete):[ \t]*((?:[^\\!\n]|\\.)*)(?:!(.*))?", re.MULTILINE)
-_PART_OF = ("part_of", "BFO:0000050")
+_STANZA = re.compile(r"^[ \t]*\[(\w+)\][ \t]*(?:!.*)?$", re.MULTILINE)
+_MODIFIERS = r"""\{\s*[\w:-]+\s*=(?:"(?:[^"\\\n]|\\.)*+"|[^"{}\n])*+\}"""
+# tag: value {modifiers} ! comment
+_LINE = re.compile(
+    rf"^[ \t]*(id|name|is_a|relationship|is_obsolete):((?:(?!{_MODIFIERS}[ \t]*(?:!|$))[^\\!\n]|\\.)*+)"
+    rf"(?:{_MODIFIERS})?[ \t]*(?:!(.*))?",
+    re.MULTILINE,
+)
+_PART_OF = ("part_of", "OBO_REL:part_of", "BFO:0000050")
 _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 
 
 def read_obo(text: str, source: str) -> Hierarchy:
     hierarchy, other_relations = Hierarchy(source), Counter[str]()
-    parts = _STANZA.split(text)
+    parts = _STANZA.split(re.sub(r"(\\\\|!.*)|\\\n", r"\1", text))  # a backslash continues a line, but not a comment
     links = []
     for kind, stanza in zip(parts[1::2], parts[2::2], strict=True):
-        lines = [(tag, _value(value), comment.strip()) for tag, value, comment in _LINE.findall(stanza)]
+        lines = [(tag, _unescaped(value), comment.strip()) for tag, value, comment in _LINE.findall(stanza)]
         fields = {tag: value for tag, value, _ in lines}
         if kind != "Term" or fields.get("is_obsolete") == "true":
             continue
@@ -27,9 +33,9 @@ def read_obo(text: str, source: str) -> Hierarchy:
             raise InputError(f"{source}: the term {stanza.strip()[:40]!r} has no id.")
         term = hierarchy.node(fields["id"], fields.get("name"), fields["id"])
         for tag, value, comment in lines:
-            relation, _, parent = f"is_a {value}".partition(" ") if tag == "is_a" else value.partition(" ")
+            relation, parent, *_ = [*(f"is_a {value}" if tag == "is_a" else value).split(), "", ""]
             if tag == "is_a" or (tag == "relationship" and relation in _PART_OF):
-                links.append((parent.strip(), comment, term, Reason.TAXONOMY if tag == "is_a" else Reason.PART))
+                links.append((parent, comment, term, Reason.TAXONOMY if tag == "is_a" else Reason.PART))
             elif tag == "relationship":
                 other_relations[relation] += 1
     defined = set(hierarchy.ids)
@@ -41,7 +47,5 @@ def read_obo(text: str, source: str) -> Hierarchy:
     return hierarchy
 
 
-def _value(text: str) -> str:
-    """Without trailing `{modifiers}`, and unescaped."""
-    text = re.sub(r"\s\{[^{}]*=[^{}]*\}$", "", text.strip())
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text.strip())

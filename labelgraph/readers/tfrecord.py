@@ -17,6 +17,7 @@ from labelgraph.readers.dataset import Dataset, Targets
 _VIDEO_FEATURES = (b"mean_rgb", b"mean_audio")
 _FRAME_FEATURES = (b"rgb", b"audio", b"audio_embedding")
 _HEAD = struct.Struct("<QI")
+_COMPRESSED = (b"\x1f\x8b", b"\x78\x01", b"\x78\x9c", b"\x78\xda")  # gzip and zlib
 Span = tuple[int, int]
 
 
@@ -77,6 +78,8 @@ def _records(shard: Path) -> Iterator[tuple[int, bytes]]:
             start = file.tell()
             record = file.read(size) if check == _checksum(head[:8]) else None
             if record is None or int.from_bytes(file.read(4), "little") != _checksum(record):
+                if not row and head.startswith(_COMPRESSED):
+                    raise InputError(f"{shard} is compressed, so its records can't be read at random. Unpack it first.")
                 raise InputError(f"{shard}, record {row}: damaged or cut off. Download the shard again.")
             yield start, record
             row += 1

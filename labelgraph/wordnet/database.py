@@ -28,7 +28,7 @@ _NAME = re.compile(r"(\S+)\.([nvars])\.(\d{1,2})")
 _KEY = re.compile(r"\S+%[1-5]:\d\d:\d\d:\S*:\d*")
 # The detachment rules of morphy(7).
 _ENDINGS = {
-    "n": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
+    "n": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y sful:ful esful:ful",
     "v": "s: ies:y es:e es: ed:e ed: ing:e ing:",
     "a": "er: est: er:e est:e",
     "r": "",
@@ -171,6 +171,8 @@ class WordNet:
             return [self.synset(text)]
         word = "_".join(text.lower().split())
         senses = [s for pos in "nvar" for form in self.base_forms(word, pos) for s in self.senses(form, pos)]
+        # Hyphens, spaces and full stops are a matter of taste.
+        senses = senses or self.senses(self.lemmas_by_letters.get(re.sub(r"[_.'/-]", "", word), ""))
         return list(dict.fromkeys(self.sense_synsets[senses].tolist()))
 
     def synset(self, reference: str) -> int:

@@ -33,7 +33,7 @@ def find_wordnet(path: PathLike | None = None) -> Folder:
             return folder
         raise WordNetError(f"{path} holds no WordNet database. {WAYS_TO_SUPPLY}")
     fetched = cache_folder() / "wordnet"
-    system = [os.environ.get("WNSEARCHDIR"), *SYSTEM_FOLDERS]
+    system = [os.environ.get("WNSEARCHDIR"), os.environ.get("WNHOME"), *SYSTEM_FOLDERS]
     for place in (*_nltk_folders(), *map(Path, filter(None, system)), fetched):
         if folder := database_in(place):
             return folder

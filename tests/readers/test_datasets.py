@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 
@@ -75,6 +76,40 @@ def test_nominal_and_missing_values(tmp_path):
         "@relation r\n@attribute c {r,'g, h',b}\n@attribute x real\n@attribute y {p,q}\n@data\n'g, h',?,p\n?,1,q\n"
     )
     np.testing.assert_array_equal(read_dataset(tmp_path / "a.arff").features, [[0, 1, 0, np.nan], [0, 0, 0, 1]])
+
+
+def test_arff_as_the_weka_manual_allows_it(tmp_path, caplog):
+    (tmp_path / "a.arff").write_text(
+        "@relation 'r: -C -2' % Meka\n@attribute '50%' REAL % a share\n@attribute when date \"yyyy-MM-dd HH:mm\"\n"
+        "@attribute note string\n@attribute a {yes, no}\n@attribute b {FALSE,TRUE}\n@data\n"
+        "1\t'2001-04-03 12:12'\t'5%, it\\'s'\tyes\tFALSE % first\n2,\t?, x, no, TRUE, {5}\n{0 3, 2 'a, b', 4 ?}\n"
+    )
+    data = read_dataset(tmp_path / "a.arff")
+    np.testing.assert_array_equal(data.features, [[1], [2], [3]])
+    np.testing.assert_array_equal(data.targets.matrix.toarray(), [[1, 0], [0, 1], [1, np.nan]])
+    assert "1 rows have weights" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("@attribute z numerc\n@data\n1,p,2", "line 4: the type 'numerc'"),
+        ("@attribute bag relational\n@attribute f real\n@end bag\n@data", "line 4: the type 'relational'"),
+        ("@data\n1,p\nl,q", "line 6: 'l' is no value of 'x'"),
+        ("@data\n1", "line 5: it has 1 values"),
+        ("@data\n{0 1, 2 p}", "line 5: '2 p' is cut off, or names no attribute"),
+    ],
+)
+def test_bad_arff_is_named(tmp_path, lines, message):
+    (tmp_path / "a.arff").write_text("@relation r\n@attribute x real\n@attribute y {p,q}\n" + lines)
+    with pytest.raises(lg.InputError, match=message):
+        read_dataset(tmp_path / "a.arff")
+
+
+def test_a_compressed_shard_is_not_called_damaged(tmp_path):
+    (tmp_path / "a.tfrecord.gz").write_bytes(gzip.compress(bytes(100)))
+    with pytest.raises(lg.InputError, match="Unpack it"):
+        read_dataset(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,14 @@ def test_part_of_is_not_is_a(tmp_path):
     assert not graph.ordered
 
 
+def test_obo_comments_modifiers_and_continued_lines(tmp_path):
+    text = (
+        "[Term] ! the root\nid: A:1\nname: motor \\\nvehicle {by=x} ! ends in \\\nis_obsolete: false\n"
+        '[Term]\nid: A:2\nname: {R}-taxi\\!\nis_a: A:1 {source="see!", note="{x}"} ! motor vehicle\n'
+    )
+    assert links(lg.from_taxonomy(written(tmp_path, "a.obo", text))) == {("motor vehicle", "{R}-taxi!")}
+
+
 def test_a_workbook_with_two_header_rows(tmp_path):
     book = Workbook()
     for row in (

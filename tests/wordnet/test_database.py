@@ -46,7 +46,7 @@ def miniature(tmp_path):
 @pytest.fixture
 def bare_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("LABELGRAPH_CACHE", str(tmp_path / "cache"))
-    for name in ("LABELGRAPH_WORDNET", "LABELGRAPH_NO_FETCH", "WNSEARCHDIR"):
+    for name in ("LABELGRAPH_WORDNET", "LABELGRAPH_NO_FETCH", "WNSEARCHDIR", "WNHOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(locate, "SYSTEM_FOLDERS", ())
     monkeypatch.setattr(locate, "_nltk_folders", lambda: [tmp_path / "nltk_data"])
@@ -66,6 +66,13 @@ def test_references_and_forms_find_their_synsets():
     ] * 4
     assert wordnet.synset("mouse.n.01") in wordnet.synsets("Mice")
     assert wordnet.key(wordnet.synset("huge.s.01")) == "huge%5:00:01:large:00"
+
+
+@pytest.mark.parametrize(
+    ("form", "synset"), [("boxesful", "box.n.03"), ("oct.", "october.n.01"), ("ice-cream", "ice_cream.n.01")]
+)
+def test_the_forms_that_morphy_finds(form, synset):
+    assert open_wordnet().synset(synset) in open_wordnet().synsets(form)
 
 
 @pytest.mark.parametrize(
