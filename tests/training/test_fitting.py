@@ -60,10 +60,10 @@ def test_a_stopped_run_resumes_to_the_same_weights(files, pets, monkeypatch, sto
     settings = {"trunk": 8, "batch_size": 64}
     whole, steps, step = train(pets, "rows.npz", **settings), iter(range(stop_at)), loop.Loop._step
 
-    def interrupted(self, places):
+    def interrupted(self, *arguments):
         if next(steps, None) is None:
             raise KeyboardInterrupt
-        return step(self, places)
+        return step(self, *arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop.Loop, "_step", interrupted)

@@ -86,10 +86,12 @@ class LSTM(LabelNetwork):
 
     def _remembered(self, x: Tensor, lengths: Tensor | None, state: State | None) -> tuple[list[Tensor], list[Any]]:
         """Each layer's h (Eq. 13-18) and last state. `lengths` stops the LSTMs at the padding."""
+        x = x.to(self.normaliser.mean.dtype)
         inputs = (
             x if lengths is None else pack_padded_sequence(x, lengths.cpu(), batch_first=True, enforce_sorted=False)
         )
-        results = [lstm(inputs, state.memories[n] if state else None) for n, lstm in enumerate(self.lstms)]
+        with torch.autocast("cpu", enabled=False):  # on a CPU without bfloat16, torch's LSTM fails under autocast
+            results = [lstm(inputs, state.memories[n] if state else None) for n, lstm in enumerate(self.lstms)]
         outputs = [
             h if lengths is None else pad_packed_sequence(h, True, total_length=x.shape[1])[0] for h, _ in results
         ]
