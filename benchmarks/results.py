@@ -47,9 +47,9 @@ def hierarchical(name):
     return [(lg.from_taxonomy(test), [file for file in files if file != test], test, {})]
 
 
-def salads():
+def salads(**settings):
     graph = lg.from_taxonomy(FEATURES / "50salads/classes.csv")
-    return [(graph, FEATURES / f"50salads/split{n}.npz", None, {}) for n in range(1, 6)]
+    return [(graph, FEATURES / f"50salads/split{n}.npz", None, settings) for n in range(1, 6)]
 
 
 def cifar(shots=5):
@@ -74,12 +74,15 @@ ROWS = {
     "youtube-edges-on": partial(youtube, use_edges=True),
     "youtube-observed": partial(youtube, observe="Vertical"),
     "audioset": partial(audioset, model="sinn"),
+    "audioset-mean": partial(audioset, model="sinn", pool="mean"),
     "audioset-tdn": partial(audioset, model="tdn-sinn"),
     "audioset-silstm": partial(audioset, model="silstm"),
     "joined": partial(audioset, joined=True, model="sinn"),
+    "joined-mean": partial(audioset, joined=True, model="sinn", pool="mean"),
     "joined-tdn": partial(audioset, joined=True, model="tdn"),
     "joined-uncut": partial(audioset, joined=True, model="tdn", pool="tdn-uncut"),
     "salads": salads,
+    "salads-look-ahead": partial(salads, look_ahead=True),
     "cifar": cifar,
     "corel": corel,
 }

@@ -11,6 +11,7 @@ import labelgraph as lg
 from labelgraph_models import MODELS, SINN, LayeredLoss, create_model, edge_weights, messages_into, weighted_networkx
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
+POOLINGS = [{}, {"pool": "mean"}, {"pool": "max"}, {"pool": "mean", "frame_scores": True}]
 every_model = pytest.mark.parametrize("name", MODELS)
 both_forms = pytest.mark.parametrize("paper", [False, True])
 
@@ -38,9 +39,9 @@ def test_a_step_uses_every_parameter_also_under_autocast(pets, name, paper, devi
 
 
 @every_model
-@pytest.mark.parametrize("pool", [None, "mean", "max"])
-def test_padding_changes_nothing(pets, name, pool):
-    model, x = trained_looking(name, pets, pool=None if "tdn" in name else pool), torch.randn(3, 40, 6)
+@pytest.mark.parametrize("pooling", POOLINGS)
+def test_padding_changes_nothing(pets, name, pooling):
+    model, x = trained_looking(name, pets, **pooling | ({"pool": None} if "tdn" in name else {})), torch.randn(3, 40, 6)
     alone = model(x[1:2, :17]).logits[0]
     x[1, 17:] = torch.nan
     torch.testing.assert_close(model(x, lengths=[40, 17, 3]).logits[1, :17], alone, atol=1e-5, rtol=1e-4)
@@ -70,13 +71,38 @@ def test_copies_and_casts_agree(pets, name):
 
 
 @pytest.mark.parametrize("name", ["lstm", "bilstm", "silstm"])
-@pytest.mark.parametrize("pool", [None, "mean", "max", "last"])
-def test_chunks_with_state_equal_one_pass(pets, name, pool):
-    model, x = trained_looking(name, pets, pool=pool), torch.randn(2, 12, 6)
+@pytest.mark.parametrize("pooling", [*POOLINGS, {"pool": "last"}])
+def test_chunks_with_state_equal_one_pass(pets, name, pooling):
+    model, x = trained_looking(name, pets, **pooling), torch.randn(2, 12, 6)
     first = model(x[:, :8], lengths=[8, 5])
     second = model(torch.stack([x[0, 8:], x[1, 5:9]]), state=first.state).logits
     whole = model(x, lengths=[12, 9]).logits
-    torch.testing.assert_close(second, whole if pool else torch.stack([whole[0, 8:], whole[1, 5:9]]))
+    torch.testing.assert_close(second, whole if pooling else torch.stack([whole[0, 8:], whole[1, 5:9]]))
+
+
+@pytest.mark.parametrize("name", ["logistic", "lstm"])
+def test_frame_scores_average_the_odds(pets, name):
+    by_frame, x = trained_looking(name, pets), torch.randn(2, 9, 6)
+    pooled = trained_looking(name, pets, pool="mean", frame_scores=True)
+    torch.testing.assert_close(pooled(x).logits, by_frame(x).logits.exp().mean(dim=1).log())
+
+
+@pytest.mark.parametrize("name", ["sinn", "silstm", "tdn-sinn"])
+def test_frame_scores_use_every_parameter_also_under_autocast(pets, name):
+    model = create_model(name, pets, 6, pool=None if "tdn" in name else "mean", frame_scores=True, trunk=4)
+    with torch.autocast("cpu", torch.bfloat16):
+        LayeredLoss(pets)(model(torch.randn(3, 20, 6), lengths=[20, 1, 7]), torch.rand(3, 5)).backward()
+    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_looking_ahead_sees_later_frames_but_no_padding(pets, training):
+    model, x = trained_looking("silstm", pets, look_ahead=True).train(training), torch.randn(2, 9, 6)
+    alone = model(x[1:, :4])
+    torch.testing.assert_close(model(x, lengths=[9, 4]).logits[1:, :4], alone.logits)
+    assert not torch.allclose(model(x[1:]).logits[:, :4], alone.logits)
+    with pytest.raises(lg.InputError, match="whole videos"):
+        model(x[1:], state=alone.state)
 
 
 @pytest.mark.parametrize("name", ["binn", "sinn", "bilstm", "silstm"])

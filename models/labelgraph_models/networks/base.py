@@ -16,7 +16,9 @@ from labelgraph.npz import read_graph, write_graph
 from labelgraph.structure import corresponding_nodes
 from labelgraph_models.networks.logic import Coherence, Selection, softmax_groups
 from labelgraph_models.networks.observation import Observed, Veto, known_nodes, observed_logits
+from labelgraph_models.networks.pooling import real_frames
 from labelgraph_models.networks.products import is_tracing
+from labelgraph_models.networks.refiner import Refiner
 from labelgraph_models.networks.transfer import Axes, carry_weights, node_axis
 from labelgraph_models.networks.trunk import Dropout, Normaliser, Trunk
 from labelgraph_models.networks.two_way import TwoWayPass, with_observed
@@ -48,6 +50,7 @@ class LabelNetwork(nn.Module):
         dropout: After each hidden layer.
         backbone: A module that turns the input, such as images, into features.
         pool: One row of logits for each sequence, in place of one for each frame.
+        frame_scores: With `pool`, score each frame and average the odds, in place of the features.
         coherent: No child scores above an is-a parent.
         observes: Layers whose observed values are also inputs, as in the paper's logistic baseline.
         single_label: Use a softmax over the labels, as for a graph built with `exclusive`.
@@ -69,6 +72,7 @@ class LabelNetwork(nn.Module):
         dropout: float = 0.0,
         backbone: nn.Module | None = None,
         pool: str | None = None,
+        frame_scores: bool = False,
         coherent: bool = False,
         observes: str | Sequence[str] = (),
         single_label: bool = False,
@@ -76,6 +80,8 @@ class LabelNetwork(nn.Module):
         super().__init__()
         if pool is not None and pool not in self.pools:
             raise InputError(f"{type(self).__name__} pools by {', '.join(self.pools)}, not {pool!r}.")
+        if frame_scores and (paper or pool in (None, "max", "last")):
+            raise InputError("frame_scores needs pool='mean' or a TDN, and is no part of paper=True.")
         widths = [width for width in ([trunk] if isinstance(trunk, int) else trunk) if width]
         layers = [graph.layer_number(layer) for layer in ([observes] if isinstance(observes, str) else observes)]
         self.graph, self.in_features, self.paper, self.pool = graph, in_features, paper, pool
@@ -84,6 +90,7 @@ class LabelNetwork(nn.Module):
             "trunk": widths,
             "dropout": dropout,
             "pool": pool,
+            "frame_scores": frame_scores,
             "coherent": coherent,
         }
         self.options |= {"observes": [list(graph.layers)[n] for n in layers], "single_label": single_label}
@@ -100,6 +107,14 @@ class LabelNetwork(nn.Module):
         self.veto = None if paper or not self.messages else Veto(graph)
         self.coherence = Coherence(graph) if coherent else None
         self.label_nodes = Selection(graph.label_nodes)
+        self.refiner: Refiner | None = None
+        """The second stage that `train` may add. It acts in eval mode only."""
+        self.register_load_state_dict_pre_hook(_make_room_for_refiner)
+
+    @property
+    def follows_edges(self) -> bool:
+        """Whether this is a SINN or one of its kin, on a graph with edges."""
+        return hasattr(self.inference, "wiring") and len(self.graph.edges) > 0
 
     def _projection(self) -> nn.Linear:
         """Eq. 1, for all layers at once."""
@@ -125,7 +140,7 @@ class LabelNetwork(nn.Module):
         lengths = torch.as_tensor(lengths, device=x.device).long()
         if lengths.shape != x.shape[:1] or not (is_tracing() or ((lengths >= 1) & (lengths <= x.shape[1])).all()):
             raise InputError(f"lengths must be {len(x)} numbers from 1 to {x.shape[1]}, not {lengths.tolist()}.")
-        is_real = (torch.arange(x.shape[1], device=x.device) < lengths[:, None])[..., None]
+        is_real = real_frames(x, lengths)
         return (x if not is_tracing() and is_real.all() else torch.where(is_real, x, 0)), lengths, is_real
 
     def _known(self, observed: Observed | None, shape: Sequence[int], like: Tensor) -> Tensor | None:
@@ -153,12 +168,21 @@ class LabelNetwork(nn.Module):
         observed = None if known is None else observed_logits(known).reshape(-1, x.shape[-1])
         return self.inference(x.reshape(-1, x.shape[-1]), observed).reshape(x.shape).to(self.normaliser.mean.dtype)
 
+    def _refined(self, nodes: Tensor, x: Tensor, known: Tensor | None) -> Tensor:
+        """`x` has a row of features for each row of logits: for a pooled sequence, its mean."""
+        if self.refiner is None or self.training:
+            return nodes
+        return self.refiner(nodes if known is None else self._overruled(nodes, known), self.normaliser(x))
+
+    def _overruled(self, nodes: Tensor, known: Tensor) -> Tensor:
+        return with_observed(self.veto(nodes, known) if self.veto else nodes, observed_logits(known).to(nodes.dtype))
+
     def _output(self, nodes: Tensor, known: Tensor | None, is_real: Tensor | None, **extras: Any) -> Output:
         if known is not None:
-            observed = observed_logits(known).to(nodes.dtype)
-            nodes = with_observed(self.veto(nodes, known) if self.veto else nodes, observed)
+            nodes = self._overruled(nodes, known)
             if self.coherence:  # so that no parent pulls an observed child down
-                nodes = nodes.maximum(self.coherence(observed.nan_to_num(-torch.inf), upward=True))
+                observed = observed_logits(known).to(nodes.dtype).nan_to_num(-torch.inf)
+                nodes = nodes.maximum(self.coherence(observed, upward=True))
         nodes = self.coherence(nodes) if self.coherence else nodes
         nodes = nodes if is_real is None else torch.where(is_real, nodes, 0)
         layers = dict(zip(self._layers, nodes.split(list(self._layers.values()), dim=-1), strict=True))
@@ -206,6 +230,7 @@ class LabelNetwork(nn.Module):
             source.load_state_dict(state)
         if (source.in_features, source.options["trunk"]) != (self.in_features, self.options["trunk"]):
             raise InputError(f"The weights of {source} don't fit {self}.")
+        self.refiner = None
         carry_weights(source, self, corresponding_nodes(source.graph, self.graph))
         self.normaliser.load_state_dict(source.normaliser.state_dict())
         if self.backbone is not None and source.backbone is not None:
@@ -217,6 +242,13 @@ class LabelNetwork(nn.Module):
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items() if value)
         return f"{type(self).__name__}({self.graph!r}, in_features={self.in_features}{options})"
+
+
+def _make_room_for_refiner(model: LabelNetwork, state: Mapping[str, Tensor], prefix: str, *_: Any) -> None:
+    """A refiner's shape follows from its training rows, so only a `state_dict` can tell it."""
+    start, like = f"{prefix}refiner.", model.normaliser.mean
+    own = {name.removeprefix(start): values for name, values in state.items() if name.startswith(start)}
+    model.refiner = Refiner.shaped_for(model.graph, own).to(like.device) if own else None
 
 
 class Head(nn.Module):

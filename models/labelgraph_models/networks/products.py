@@ -24,6 +24,13 @@ def is_tracing() -> bool:
     return torch.compiler.is_compiling() or torch.jit.is_tracing()
 
 
+def in_chunks(function: Callable[..., Tensor], size: int, *rows: Tensor) -> Tensor:
+    """`function` of so many rows at a time, to bound its memory."""
+    if is_tracing():
+        return function(*rows)
+    return torch.cat(list(map(function, *(part.split(size) for part in rows))))
+
+
 def constant(module: nn.Module, name: str, values: Any, dtype: torch.dtype = torch.int64) -> None:
     """A buffer that follows from the graph, and so stays out of the `state_dict`."""
     module.register_buffer(name, torch.tensor(np.ascontiguousarray(values), dtype=dtype), persistent=False)

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph_models.networks.base import LabelNetwork, Output
 from labelgraph_models.networks.binn import DenseMessages
 from labelgraph_models.networks.observation import Observed
-from labelgraph_models.networks.pooling import frame_max, frame_sum
+from labelgraph_models.networks.pooling import frame_max, frame_sum, summed_odds
 from labelgraph_models.networks.sinn import graph_messages
 from labelgraph_models.networks.transfer import Axes, node_axis
 from labelgraph_models.networks.trunk import Dropout
@@ -21,13 +22,14 @@ class State(NamedTuple):
     memories: list[tuple[Tensor, Tensor]]
     """Each layer's (h, c)."""
     pooled: Tensor | None
-    """The sum, maximum or last of the features and LSTM outputs so far."""
+    """The sum, maximum or last of the features and LSTM outputs so far; with `frame_scores`, the summed odds."""
+    feature_sum: Tensor | None
     frames: Tensor
 
     def detach(self) -> "State":
         """For training on chunks without passing gradients between them."""
-        pooled = None if self.pooled is None else self.pooled.detach()
-        return State([(h.detach(), c.detach()) for h, c in self.memories], pooled, self.frames)
+        pooled, feature_sum = (None if part is None else part.detach() for part in (self.pooled, self.feature_sum))
+        return State([(h.detach(), c.detach()) for h, c in self.memories], pooled, feature_sum, self.frames)
 
 
 class LSTM(LabelNetwork):
@@ -35,16 +37,23 @@ class LSTM(LabelNetwork):
 
     With `paper=True`, messages and memory are added at the end (Eq. 19). By default the memory comes first, so
     that what one layer remembers reaches the others. `pool` pools the features and the LSTMs' outputs.
+    With `look_ahead`, the LSTMs also run backward in time, so they need a whole video at once.
     """
 
     pools = ("mean", "max", "last")
     needs_sequences = True
 
-    def __init__(self, graph: LabelGraph, in_features: int, *, hidden_size: int = 128, **options: Any) -> None:
+    def __init__(
+        self, graph: LabelGraph, in_features: int, *, hidden_size: int = 128, look_ahead: bool = False, **options: Any
+    ) -> None:
         super().__init__(graph, in_features, **options)
-        self.options["hidden_size"] = hidden_size
-        self.lstms = nn.ModuleList(nn.LSTM(in_features, hidden_size, batch_first=True) for _ in graph.layers)
-        self.M_h = nn.ModuleList(nn.Linear(hidden_size, len(names)) for names in graph.layers.values())
+        self.options |= {"hidden_size": hidden_size, "look_ahead": look_ahead}
+        self.lstms = nn.ModuleList(
+            nn.LSTM(in_features, hidden_size, batch_first=True, bidirectional=look_ahead) for _ in graph.layers
+        )
+        self.M_h = nn.ModuleList(
+            nn.Linear(hidden_size * (1 + look_ahead), len(names)) for names in graph.layers.values()
+        )
         self.memory_dropout = Dropout(self.options["dropout"])
         is_bare = self.paper and not (self.inference or self.extra_inputs or self.trunk.hidden)
         self.projection = None if is_bare else self._projection()
@@ -57,32 +66,47 @@ class LSTM(LabelNetwork):
 
         A padded batch in training mode returns no state unless it was given one, which keeps it fast.
         """
+        looks_ahead = self.options["look_ahead"]
+        if looks_ahead and state is not None:
+            raise InputError("A model with look_ahead takes whole videos, and no state.")
         x, lengths, is_real = self._checked(x, lengths)
         is_padded = is_real is not None and not is_real.all()
         has_state = not (is_padded and self.training and state is None)
         normalised = self.input_dropout(self.normaliser(x))
-        h, memories = self._remembered(normalised, lengths if is_padded and has_state else None, state)
+        h, memories = self._remembered(normalised, lengths if is_padded and (has_state or looks_ahead) else None, state)
         counts = torch.full((len(x),), x.shape[1], device=x.device) if lengths is None else lengths
-        frames, pooled = counts + (state.frames if state else 0), None
+        frames, pooled, feature_sum, rows = counts + (state.frames if state else 0), None, None, x
         if self.pool:
-            pooled = self._pooled(torch.cat([x, *h], dim=-1), counts, is_real, state.pooled if state else None)
-            x, *h = (pooled / frames[:, None] if self.pool == "mean" else pooled).split(
-                [x.shape[-1], *(part.shape[-1] for part in h)], dim=-1
+            feature_sum = frame_sum(x, is_real) + (
+                0 if state is None or state.feature_sum is None else state.feature_sum
             )
-            normalised, lengths, is_real = self.input_dropout(self.normaliser(x)), None, None
+            rows = feature_sum / frames[:, None]
+        known, before = self._known(observed, rows.shape[:-1], x), state.pooled if state else None
 
-        known = self._known(observed, x.shape[:-1], x)
-        nodes = torch.cat([M_h(self.memory_dropout(part)) for M_h, part in zip(self.M_h, h, strict=True)], dim=-1)
-        if self.projection is not None:
-            own = self.projection(self._hidden(normalised, known))
-            nodes = (
-                self._inferred(own + nodes, known)
-                if self.M_a is None
-                else nodes + self.M_a * self._inferred(own, known)
-            )  # Eq. 19
-        return self._output(
-            nodes, known, is_real, lengths=lengths, state=State(memories, pooled, frames) if has_state else None
-        )
+        if self.options["frame_scores"]:
+            pooled = summed_odds(self._scores(normalised, h, known), is_real)
+            pooled = pooled if before is None else pooled.logaddexp(before)
+            nodes = self._inferred((pooled - frames.log()[:, None]).to(x.dtype), known)
+        else:
+            if self.pool:
+                pooled = self._pooled(torch.cat([x, *h], dim=-1), counts, is_real, before)
+                x, *h = (pooled / frames[:, None] if self.pool == "mean" else pooled).split(
+                    [part.shape[-1] for part in (x, *h)], dim=-1
+                )
+                normalised = self.input_dropout(self.normaliser(x))
+            nodes = self._scores(normalised, h, known)
+            nodes = nodes if self.paper else self._inferred(nodes, known)
+        lengths, is_real = (None, None) if self.pool else (lengths, is_real)
+        state = State(memories, pooled, feature_sum, frames) if has_state else None
+        return self._output(self._refined(nodes, rows, known), known, is_real, lengths=lengths, state=state)
+
+    def _scores(self, x: Tensor, h: list[Tensor], known: Tensor | None) -> Tensor:
+        """From the memory and the features. Only the paper's form has passed its messages by then."""
+        remembered = torch.cat([M_h(self.memory_dropout(part)) for M_h, part in zip(self.M_h, h, strict=True)], dim=-1)
+        if self.projection is None:
+            return remembered
+        own = self.projection(self._hidden(x, known))
+        return remembered + (own if self.M_a is None else self.M_a * self._inferred(own, known))  # Eq. 19
 
     def _remembered(self, x: Tensor, lengths: Tensor | None, state: State | None) -> tuple[list[Tensor], list[Any]]:
         """Each layer's h (Eq. 13-18) and last state. `lengths` stops the LSTMs at the padding."""

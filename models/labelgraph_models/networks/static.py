@@ -8,8 +8,8 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph_models.networks.base import LabelNetwork, Output
 from labelgraph_models.networks.observation import Observed
-from labelgraph_models.networks.pooling import frame_max, frame_mean
-from labelgraph_models.networks.tdn import TDNEncoder
+from labelgraph_models.networks.pooling import frame_max, frame_mean, mean_odds
+from labelgraph_models.networks.tdn import TDNEncoder, TDNFrames
 
 
 class StaticNetwork(LabelNetwork):
@@ -21,9 +21,10 @@ class StaticNetwork(LabelNetwork):
         super().__init__(graph, in_features, **options)
         width = self.trunk.out_features
         self.needs_sequences = self.pool not in (None, "mean", "max")
-        self.encoder = (
-            TDNEncoder(width, cut=self.pool == "tdn", by_length=not self.paper) if "tdn" in (self.pool or "") else None
-        )
+        self.encoder: TDNFrames | None = None
+        if self.needs_sequences:
+            cut, is_by_frame = self.pool == "tdn", self.options["frame_scores"]
+            self.encoder = TDNFrames(width, cut) if is_by_frame else TDNEncoder(width, cut, by_length=not self.paper)
         self.projection = self._projection()
 
     def forward(
@@ -35,17 +36,19 @@ class StaticNetwork(LabelNetwork):
         x, lengths, is_real = self._checked(x, lengths)
         is_pooled = self.pool is not None and x.ndim == 3
         known = self._known(observed, x.shape[:1] if is_pooled else x.shape[:-1], x)
-        x = frame_mean(x, is_real) if is_pooled and self.pool == "mean" else x
-        hidden = self._hidden(self.input_dropout(self.normaliser(x)), known)
+        rows = frame_mean(x, is_real) if is_pooled else x
+        pools_first = self.pool == "mean" and not self.options["frame_scores"]
+        hidden = self._hidden(self.input_dropout(self.normaliser(rows if pools_first else x)), known)
         extras: dict[str, Any] = {} if is_pooled else {"lengths": lengths}
         if self.encoder is not None:
             hidden, affinities, segments = self.encoder.encode(hidden, lengths)
             extras = {"affinities": affinities, "segments": segments} if return_structure else {}
         elif is_pooled and self.pool == "max":
             hidden = frame_max(hidden, is_real)
-        return self._output(
-            self._inferred(self.projection(hidden), known), known, None if is_pooled else is_real, **extras
-        )
+        own = self.projection(hidden)
+        own = mean_odds(own, is_real).to(own.dtype) if is_pooled and self.options["frame_scores"] else own
+        nodes = self._refined(self._inferred(own, known), rows, known)
+        return self._output(nodes, known, None if is_pooled else is_real, **extras)
 
 
 class Logistic(StaticNetwork):

@@ -65,17 +65,15 @@ class _Gram(torch.autograd.Function):
         return ((gradient + gradient.mT) @ f.to(gradient.dtype)).to(f.dtype)
 
 
-class TDNEncoder(nn.Module):
-    """Two levels, from frames to scenes and from scenes to the video: (batch, time, width) to (batch, width).
+class TDNFrames(nn.Module):
+    """The first level alone: each frame in the light of its scene, from (batch, time, width) to the same shape.
 
-    With `cut=False`, a video stays one segment. With `by_length`, a scene counts by its frames in the final mean,
-    where the paper counts all alike.
+    With `cut=False`, a video stays one segment.
     """
 
-    def __init__(self, width: int, cut: bool = True, by_length: bool = False) -> None:
+    def __init__(self, width: int, cut: bool = True) -> None:
         super().__init__()
-        self.frames, self.scenes, self.cut = _Level(width), _Level(width), cut
-        self.by_length = by_length
+        self.frames, self.cut = _Level(width), cut
 
     def forward(self, x: Tensor, lengths: Any = None) -> Tensor:
         return self.encode(x, lengths)[0]
@@ -87,15 +85,33 @@ class TDNEncoder(nn.Module):
         order = np.argsort(counts, kind="stable")
         real = torch.from_numpy(ranges(order * x.shape[1], counts[order])).to(x.device)
         Z, affinities, boundaries = self.frames(x.flatten(0, 1).index_select(0, real), counts[order].tolist(), self.cut)
-        scene_counts = [len(bounds) - 1 for bounds in boundaries]
-        Z, _, scene_boundaries = self.scenes(_means(Z, _sizes(boundaries)), scene_counts, self.cut)
-        if self.by_length:
-            shares = _sizes(boundaries) * np.repeat(scene_counts / counts[order], scene_counts)
-            h = _means(Z * torch.from_numpy(shares).to(Z)[:, None], np.array(scene_counts))
-        else:
-            h = _means(_means(Z, _sizes(scene_boundaries)), np.array([len(bounds) - 1 for bounds in scene_boundaries]))
         back = np.argsort(order).tolist()
-        return h[back], [affinities[n] for n in back], [list(pairwise(boundaries[n])) for n in back]
+        h = self._videos(Z, boundaries, x.shape[1])[back]
+        return h, [affinities[n] for n in back], [list(pairwise(boundaries[n])) for n in back]
+
+    def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
+        places = ranges(np.arange(len(boundaries)) * time, np.array([bounds[-1] for bounds in boundaries]))
+        padded = Z.new_zeros(len(boundaries) * time, Z.shape[1])
+        return padded.index_copy_(0, torch.from_numpy(places).to(Z.device), Z).unflatten(0, (-1, time))
+
+
+class TDNEncoder(TDNFrames):
+    """Two levels, from frames to scenes and from scenes to the video: (batch, time, width) to (batch, width).
+
+    With `by_length`, a scene counts by its frames in the final mean, where the paper counts all alike.
+    """
+
+    def __init__(self, width: int, cut: bool = True, by_length: bool = False) -> None:
+        super().__init__(width, cut)
+        self.scenes, self.by_length = _Level(width), by_length
+
+    def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
+        sizes, counts = _sizes(boundaries), np.array([len(bounds) - 1 for bounds in boundaries])
+        Z, _, scene_boundaries = self.scenes(_means(Z, sizes), counts.tolist(), self.cut)
+        if self.by_length:
+            shares = sizes * np.repeat(counts / [bounds[-1] for bounds in boundaries], counts)
+            return _means(Z * torch.from_numpy(shares).to(Z)[:, None], counts)
+        return _means(_means(Z, _sizes(scene_boundaries)), np.array([len(bounds) - 1 for bounds in scene_boundaries]))
 
 
 def _sizes(boundaries: list[list[int]]) -> np.ndarray:

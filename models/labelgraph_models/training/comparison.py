@@ -69,7 +69,8 @@ def compare(
         model = train(
             graph.replace(edges=edges), samples, val, config=stated, model=name, seed=seed, pool=pool, **reading
         )
-        used = {"used_edges": model.settings.get("use_edges", True)} if contender in ("graph", "shuffled") else {}
+        uses_edges = model.settings.get("use_edges", True) or bool(model.refiner and model.refiner.edges)
+        used = {"used_edges": uses_edges} if contender in ("graph", "shuffled") else {}
         return evaluate(model, held_out, observe=observed, allow_seen=True) | used
 
     results = {

@@ -19,7 +19,8 @@ from labelgraph_models.training.checkpoint import load_model
 from labelgraph_models.training.hardware import choose_device
 from labelgraph_models.training.loop import History, Loop
 from labelgraph_models.training.preparation import backbone_of, feature_moments, prepare
-from labelgraph_models.training.recipes import for_own_model, plan, settled
+from labelgraph_models.training.recipes import for_own_model, plan, settled, will_refine
+from labelgraph_models.training.refining import fitted_refiner
 from labelgraph_models.training.run_folder import open_journal
 from labelgraph_models.training.settings import Settings, read_settings
 from labelgraph_models.training.tuning import Trial, tuned
@@ -27,6 +28,8 @@ from labelgraph_models.training.tuning import Trial, tuned
 Config = PathLike | Mapping[str, Any] | Settings | None
 
 _READING = ("annotations", "fps", "split")
+_MEMORY = ("hidden_size", "look_ahead")
+_ARCHITECTURE = ("paper", "trunk", "dropout", "pool", "frame_scores", "coherent")
 
 
 def fit(
@@ -50,18 +53,21 @@ def fit(
     """
     reading = {name: settings.pop(name, None) for name in _READING} | {"backbone": backbone_of(model)}
     samples, validation = _opened(model.graph, train, val, reading)
-    options = {name: model.options[name] for name in ("paper", "trunk", "dropout", "pool", "coherent")}
+    options = {name: model.options[name] for name in _ARCHITECTURE}
     chosen = read_settings(config, **settings).updated(
         options | {"observe": settings.get("observe") or model.options["observes"] or None}
     )
     chosen = replace(settled(replace(chosen, model=model_name(model)), samples), pool=model.pool)
     samples, validation = (samples, validation) if validation else samples.split(chosen.validation, chosen.seed)
     chosen = for_own_model(chosen, samples, model.backbone is not None)
+    refines = will_refine(chosen, validation, model.graph)
     home, device = model.normaliser.mean.device, choose_device(chosen.device)
     try:
         with open_journal(output, overwrite, device, model.graph, chosen, samples, validation) as journal:
             prepare(model.to(device if home.type == "cpu" or chosen.device else home), samples, chosen)
             history = journal.run(Loop(model, samples, validation, chosen), "Training")
+            if refines and validation is not None:
+                model.refiner = fitted_refiner(model, samples, validation, samples, chosen)
             journal.close(model)
     finally:
         model.to(home)
@@ -81,7 +87,8 @@ def train(
 ) -> LabelNetwork:
     """What `labelgraph train` does: choose a model and recipe for the data, tune on validation rows, and train.
 
-    Where training is cheap and `val` is not given, the best recipe is trained again on all rows.
+    Where training is cheap and `val` is not given, the best recipe is trained again on all rows. Last comes the
+    model's `refiner`, where one helps.
 
     Args:
         init: A run whose weights to start from. They carry over by node and edge if its graph differs.
@@ -94,7 +101,7 @@ def train(
     everything, given = _opened(graph, data, val, reading | {"backbone": stated.backbone or False})
     stated, device = settled(stated, everything), choose_device(stated.device)
     samples, validation = (everything, given) if given else everything.split(stated.validation, stated.seed)
-    steps = plan(replace(stated, tune=stated.tune and validation is not None), samples, graph)
+    steps = plan(stated, samples, validation, graph)
     refits = steps.refits and given is None
 
     with open_journal(output, overwrite, device, graph, stated, everything, given, start) as journal:
@@ -114,6 +121,13 @@ def train(
             loop = loop_for(best.shortened, everything, None) if refits else loop_for(best.recipe, samples, validation)
             journal.run(loop, "Training")
             model = loop.model
+        if steps.refines and validation is not None:
+            judged = best.model if refits else model
+            if judged is None:  # its trial ran before the run was resumed
+                (loop := loop_for(best.recipe, samples, validation)).run(title="Repeating the best recipe")
+                judged = loop.model
+            model.refiner = fitted_refiner(judged, samples, validation, everything, stated)
+            model.settings["refine"] = model.refiner is not None
         journal.close(model)
     return model
 
@@ -132,7 +146,7 @@ def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) 
 def _continuing(settings: Settings, start: LabelNetwork) -> Settings:
     """The settings with the architecture of the model that the run starts from."""
     inherited = {name: start.settings.get(name) for name in ("normalise", "backbone")}
-    inherited |= {name: start.options.get(name) for name in ("dropout", "pool", "hidden_size")}
+    inherited |= {name: start.options.get(name) for name in ("dropout", "pool", "frame_scores", *_MEMORY)}
     inherited |= {"model": model_name(start), "trunk": tuple(start.options["trunk"])}
     return replace(settings.filled(inherited), paper=start.paper)
 
@@ -144,8 +158,8 @@ def _new_model(graph: LabelGraph, settings: Settings, samples: Samples, start: L
 
         backbone = Backbone(settings.backbone)
         width = backbone.width
-    options = {name: getattr(settings, name) for name in ("paper", "trunk", "dropout", "pool", "coherent")}
-    options |= {"hidden_size": settings.hidden_size} if issubclass(kind, LSTM) and settings.hidden_size else {}
+    options = {name: getattr(settings, name) for name in _ARCHITECTURE}
+    options |= {name: getattr(settings, name) for name in _MEMORY if issubclass(kind, LSTM) and getattr(settings, name)}
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
         model = kind(graph, width, backbone=backbone, observes=settings.observe, **options)

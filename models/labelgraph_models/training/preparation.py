@@ -7,6 +7,7 @@ from labelgraph.errors import InputError
 from labelgraph.progress import track
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.networks.base import LabelNetwork
+from labelgraph_models.networks.pooling import real_frames
 from labelgraph_models.networks.sinn import ProbabilityMessages
 from labelgraph_models.training.settings import Settings
 
@@ -33,7 +34,7 @@ def feature_moments(samples: Samples) -> Moments:
 @torch.no_grad()
 def prepare(model: LabelNetwork, samples: Samples, settings: Settings, moments: Moments | None = None) -> None:
     """Fit the normalisation, and start each node at its frequency. A model that has trained before keeps both."""
-    normaliser = model.normaliser
+    normaliser, model.refiner = model.normaliser, None  # a refiner was fitted to the old weights
     model.options["single_label"] |= bool(settings.single_label)
     check_features(model, samples)
     model.settings = settings.stated() | {"feature_names": list(samples.files[0].feature_names or ())}
@@ -91,4 +92,4 @@ def check_features(model: LabelNetwork, samples: Samples) -> None:
 
 def _frames(samples: Samples, places: np.ndarray) -> torch.Tensor:
     x, _, lengths = samples.batch(places, labelled=False)
-    return x if lengths is None else x[torch.arange(x.shape[1]) < lengths[:, None]]
+    return x if lengths is None else x[real_frames(x, lengths)[..., 0]]

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.networks.factory import model_class
+from labelgraph_models.networks.logic import softmax_groups
 from labelgraph_models.networks.recurrent import LSTM
 from labelgraph_models.training.settings import Settings
 
@@ -28,13 +30,13 @@ _ROWS: list[dict[str, Any]] = [
 ]
 _MANY_ROWS = {"trunk": (1024, 1024), "input_dropout": 0.3, "dropout": 0.3, "lr": 1e-3, "weight_decay": 0.3}
 _ENCODED = {"trunk": (256,), "input_dropout": 0.25, "dropout": 0.3, "lr": 1e-3, "weight_decay": 1.5}
-_RECURRENT = _ROWS[0] | {"hidden_size": 64}
 _FRAMES = [
     {"trunk": (), "input_dropout": share, "dropout": 0.3, "lr": 3e-3, "weight_decay": 0.3} for share in (0.85, 0.2)
 ]
 _PLAIN = {"trunk": (), "input_dropout": 0.0, "dropout": 0.0, "lr": 3e-3, "weight_decay": 0.03}
 _MANY, _MANY_LABELS = 30_000, 2000
 _USUAL_STEPS = 2000
+_LEAST_TO_REFINE = 200
 _MOST_DECAY = 20.0
 
 
@@ -44,7 +46,8 @@ class Plan(NamedTuple):
     refits: bool
     """Whether there is time to train the best again, on the validation rows too."""
     tests_edges: bool
-    """Whether the edges must prove themselves on the validation rows. This is tried at any size."""
+    """Whether to train once more with messages, which must then prove themselves on the validation rows."""
+    refines: bool
 
 
 def settled(settings: Settings, samples: Samples) -> Settings:
@@ -56,6 +59,8 @@ def settled(settings: Settings, samples: Samples) -> Settings:
     is_single = bool((np.diff(targets.indptr) == 1).all() and (targets.data == 1).all())
     defaults: dict[str, Any] = {"close_labels": closes, "normalise": "none" if settings.backbone else "z+l2"}
     defaults["single_label"] = is_single and not (settings.paper or closes or settings.close_labels)
+    if settings.paper or settings.pool in ("mean", "max", "last") or samples.is_per_frame or not samples.is_sequence:
+        defaults["frame_scores"] = False
     if samples.is_per_frame:
         defaults["window"] = 32 if settings.paper or not is_recurrent else 96
     elif samples.is_sequence and "tdn" not in str(settings.model):
@@ -72,27 +77,65 @@ def units(settings: Settings, samples: Samples) -> np.ndarray:
     return np.ones(len(samples), int)
 
 
-def plan(settings: Settings, samples: Samples, graph: LabelGraph) -> Plan:
+def plan(settings: Settings, samples: Samples, validation: Samples | None, graph: LabelGraph) -> Plan:
     """The default recipe, and as much tuning as the budget allows."""
+
+    def cost(recipe: Settings) -> float:
+        return operations(recipe, samples, graph) * int(recipe.epochs or 1)
+
+    recipes = _recipes(settings.filled({"frame_scores": False}), samples)
+    least = 1
+    if settings.frame_scores is None:
+        by_frame = _recipes(replace(settings, frame_scores=True), samples)[0]
+        if cost(by_frame) < max(BUDGET, 3 * cost(recipes[0])):
+            # Which of the two is better depends on the labels, and a mean of features is quickly tried.
+            least += not _reads_every_frame(recipes[0], samples)
+            recipes = [by_frame, *recipes]
+    # A stated length is trained once, as it is.
+    tunes = settings.tune and not (settings.epochs or settings.steps or settings.backbone or validation is None)
+    refines = will_refine(settings, validation, graph, by_default=tunes and not settings.paper)
+    if not tunes:
+        return Plan(recipes[:1], False, False, refines)
+    costs = list(map(cost, recipes))
+    count = max(least, int(np.searchsorted(2 * costs[0] + np.cumsum(costs), BUDGET)))
+    is_cheap = 2 * costs[0] < BUDGET
+    # A refiner tests the edges too, at a small part of the cost.
+    tests_edges = settings.use_edges is None and not settings.paper and (is_cheap or not refines)
+    if settings.use_edges is None and not (tests_edges or settings.paper):
+        recipes = [replace(recipe, use_edges=False) for recipe in recipes]
+    return Plan(recipes[:count], is_cheap, tests_edges, refines)
+
+
+def _recipes(settings: Settings, samples: Samples) -> list[Settings]:
     if settings.paper or settings.backbone:
         choices = [_PLAIN]
     elif samples.is_per_frame:
         choices = _FRAMES
+    elif "lstm" in str(settings.model) and samples.is_sequence:
+        choices = [(_ENCODED if settings.frame_scores else _ROWS[0]) | {"hidden_size": 64}]
     elif _reads_every_frame(settings, samples):
-        choices = [_RECURRENT if "lstm" in str(settings.model) else _ENCODED]
+        choices = [_ENCODED]
     else:
         choices = [_MANY_ROWS] if len(samples) >= _MANY else _ROWS
-    recipes = list(dict.fromkeys(_completed(settings.filled(_sized(c, samples)), samples) for c in choices))
-    costs = [operations(recipe, samples, graph) * int(recipe.epochs or 1) for recipe in recipes]
-    # A stated length is trained once, as it is.
-    if not settings.tune or settings.epochs or settings.steps or settings.backbone:
-        return Plan(recipes[:1], False, False)
-    count = max(1, int(np.searchsorted(2 * costs[0] + np.cumsum(costs), BUDGET)))
-    return Plan(recipes[:count], 2 * costs[0] < BUDGET, settings.use_edges is None and not settings.paper)
+    return list(dict.fromkeys(_completed(settings.filled(_sized(choice, samples)), samples) for choice in choices))
+
+
+def will_refine(settings: Settings, validation: Samples | None, graph: LabelGraph, by_default: bool = False) -> bool:
+    has_rows = validation is not None and len(validation) >= _LEAST_TO_REFINE and not validation.is_per_frame
+    can = has_rows and not (settings.backbone or softmax_groups(graph, bool(settings.single_label)))
+    if settings.refine and not can:
+        raise InputError(
+            f"refine needs {_LEAST_TO_REFINE} validation rows, with no softmax, backbone or labels for each frame."
+        )
+    return can and (by_default if settings.refine is None else settings.refine)
 
 
 def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
-    return samples.is_sequence and (settings.pool != "mean" or "lstm" in str(settings.model))
+    return samples.is_sequence and not (_pools_first(settings) and "lstm" not in str(settings.model))
+
+
+def _pools_first(settings: Settings) -> bool:
+    return settings.pool == "mean" and not settings.frame_scores
 
 
 def for_own_model(settings: Settings, samples: Samples, has_backbone: bool) -> Settings:
@@ -109,10 +152,10 @@ def operations(settings: Settings, samples: Samples, graph: LabelGraph) -> float
     """Roughly, the multiplications in one epoch."""
     widths = [samples.width, *(settings.trunk or ())]
     width, model, frames = widths[0] + sum(widths[1:][-1:]), str(settings.model), float(samples.lengths.sum())
-    rows = frames if samples.is_per_frame else len(samples)
-    trunk = float(np.dot(widths[:-1], widths[1:])) * (rows if settings.pool == "mean" else frames)
+    rows = frames if samples.is_per_frame or settings.frame_scores else len(samples)
+    trunk = float(np.dot(widths[:-1], widths[1:])) * (rows if _pools_first(settings) else frames)
     hidden = settings.hidden_size or 128
-    lstms = 4 * hidden * (widths[0] + hidden) * len(graph.layers)
+    lstms = 4 * hidden * (widths[0] + hidden) * len(graph.layers) * (2 if settings.look_ahead else 1)
     encoder = 3 * width**2 if "tdn" in model else lstms if "lstm" in model else 0
     return 3 * (trunk + encoder * frames + width * len(graph.names) * rows)
 

@@ -26,7 +26,9 @@ class Settings:
     trunk: tuple[int, ...] | None = None
     dropout: float | None = None
     hidden_size: int | None = None
+    look_ahead: bool | None = None
     pool: str | None = None
+    frame_scores: bool | None = None
     coherent: bool = False
     backbone: str | None = None
 
@@ -56,6 +58,8 @@ class Settings:
     validation: float | None = None
     patience: int | None = None
     tune: bool = True
+    refine: bool | None = None
+    keep_rows: bool = True
     seed: int = 0
     device: str | None = None
     mixed_precision: bool | None = None

@@ -1,0 +1,67 @@
+"""What the training rows nearest to a sample say about its labels."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from labelgraph_models.networks.products import in_chunks
+
+_NEAREST, _NEAR = 128, 20
+_SHARPNESS, _NOISE = 2.0, 0.5
+_SOLVER_STEPS = 20
+_CHUNK = 128
+
+
+class Neighbours(nn.Module):
+    """Kernel ridge regression on each sample's nearest rows. Unlike a plain vote, it counts near-copies once.
+
+    Args:
+        rows: Features of length 1.
+        nodes: For each row, the nodes that hold, padded with `count`.
+        count: How many nodes the graph has.
+    """
+
+    signals = 3
+    rows: Tensor
+    nodes: Tensor
+
+    def __init__(self, rows: Tensor, nodes: Tensor, count: int) -> None:
+        super().__init__()
+        self.register_buffer("rows", rows.half())
+        self.register_buffer("nodes", nodes.int())
+        self._count = count
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        """Each node's vote; and, to judge it by, the cosines of the nearest row and of one a little farther."""
+        rows = self.rows.float()
+        found = in_chunks(lambda part: self._found(part, rows), _CHUNK, normalize(x, dim=-1))
+        return list(found.split([self._count, 1, 1], dim=1))
+
+    def _found(self, x: Tensor, rows: Tensor) -> Tensor:
+        cosines, nearest = (x @ rows.T).topk(min(_NEAREST, len(rows)))
+        near = rows.index_select(0, nearest.flatten()).view(*nearest.shape, -1)
+        weights = _ridge_solution(_kernel(near @ near.mT), _kernel(cosines)[..., None])
+        nodes = self.nodes[nearest].long()
+        votes = x.new_zeros(x.shape[0], self._count + 1).scatter_add(
+            1, nodes.flatten(1), weights.expand_as(nodes).flatten(1)
+        )
+        return torch.cat([votes[:, :-1], cosines[:, :1], cosines[:, :_NEAR][:, -1:]], dim=1)
+
+
+def _kernel(cosines: Tensor) -> Tensor:
+    return ((cosines - 1) * _SHARPNESS).exp()
+
+
+def _ridge_solution(K: Tensor, b: Tensor) -> Tensor:
+    """`(K + noise I)⁻¹ b` by conjugate gradients, which every device and ONNX can run."""
+
+    def dot(u: Tensor, v: Tensor) -> Tensor:
+        return (u * v).sum(dim=1, keepdim=True) + 1e-20
+
+    solution, residual, direction = torch.zeros_like(b), b, b
+    for _ in range(_SOLVER_STEPS):
+        image, size = K @ direction + _NOISE * direction, dot(residual, residual)
+        step = size / dot(direction, image)
+        solution, residual = solution + step * direction, residual - step * image
+        direction = residual + dot(residual, residual) / size * direction
+    return solution
