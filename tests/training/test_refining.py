@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from torch.nn.functional import normalize
 
 import labelgraph as lg
-from labelgraph_models import create_model, evaluate, fit, load_model, predict, save_model, train
+from labelgraph_models import create_model, evaluate, fit, load_model, messages_into, predict, save_model, train
 from labelgraph_models.networks.neighbours import Neighbours
 from labelgraph_models.networks.refiner import EdgeEvidence
 from labelgraph_models.training import loop, recipes, run_folder
@@ -68,6 +68,9 @@ def test_edges_are_kept_only_where_they_help():
     )
     assert right.refiner.edges and not (useless.refiner and useless.refiner.edges)
     assert evaluate(right, (x[3000:], y[3000:]))["map"] > evaluate(flat, (x[3000:], y[3000:]))["map"] + 0.01
+    right.inference.silence()
+    [message] = messages_into(right, torch.from_numpy(x[0]), "12")
+    assert message.source == "2" and message.effect != 0
 
 
 def test_a_refined_model_saves_copies_and_exports(islands, refined, tmp_path):

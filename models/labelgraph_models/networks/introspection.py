@@ -49,10 +49,22 @@ def weighted_networkx(model: LabelNetwork) -> "nx.DiGraph":
 
 
 def messages_into(model: LabelNetwork, x: Tensor, label: str, **inputs: Any) -> list[Message]:
-    """The messages that raised or lowered one node's logit for one input (its mean, over frames), largest first."""
-    inference, node = _edge_messages(model), model.graph.node(label)
+    """The messages that raised or lowered one node's logit for one input (its mean, over frames), largest first.
+
+    Where only the model's refiner follows the edges, they are its messages, to first order.
+    """
+    node, evidence = model.graph.node(label), model.refiner.edges if model.refiner else None
     weights: list[Tensor] = []
-    hook = inference.wiring.register_forward_pre_hook(lambda _, arguments: weights.append(arguments[0]))
+
+    def watched(_: Any, arguments: tuple[Tensor]) -> Tensor:
+        weights.append(arguments[0].detach().requires_grad_())
+        return weights[-1]
+
+    if evidence and not _has_weights(model):
+        wires, hook = evidence.wires, evidence.product.register_forward_pre_hook(watched)
+    else:
+        wiring = _edge_messages(model).wiring
+        wires, hook = wiring.wires, wiring.register_forward_pre_hook(watched)
     was_training = model.training
     try:
         with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
@@ -61,12 +73,17 @@ def messages_into(model: LabelNetwork, x: Tensor, label: str, **inputs: Any) -> 
         hook.remove()
         model.train(was_training)
     # A message is linear in its weight, so weight times gradient is its share of the logit.
-    shares = (weights[0] * torch.autograd.grad(logit, weights[0])[0]).detach().cpu().numpy()
-    wires = inference.wiring.wires
+    gradients = torch.stack(torch.autograd.grad(logit, weights))
+    shares = (torch.stack(weights) * gradients).sum(dim=0).detach().cpu().numpy()
     into = (wires.target == node) & (wires.edge >= 0)
     effects = np.bincount(wires.source[into], shares[into])
     found = (Message(model.graph.keys[source], float(effects[source])) for source in np.unique(wires.source[into]))
     return sorted(found, key=lambda message: -abs(message.effect))
+
+
+def _has_weights(model: LabelNetwork) -> bool:
+    inference = model.inference
+    return isinstance(inference, SignedMessages | ProbabilityMessages) and bool(inference.wire_weights().any())
 
 
 def _edge_messages(model: LabelNetwork) -> SignedMessages | ProbabilityMessages:
@@ -74,6 +91,6 @@ def _edge_messages(model: LabelNetwork) -> SignedMessages | ProbabilityMessages:
         raise InputError(
             f"{model} has no edge weights. They belong to sinn, silstm and tdn-sinn on a graph with edges."
         )
-    if not model.inference.wire_weights().any():
-        raise InputError("This model's edges are off, as they gained nothing in validation. Train with use_edges=yes.")
+    if not _has_weights(model):
+        raise InputError("This model was trained without a weight for each edge. Train it with use_edges=yes.")
     return model.inference

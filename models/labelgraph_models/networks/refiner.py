@@ -30,7 +30,7 @@ class EdgeEvidence(nn.Module):
 
     def __init__(self, graph: LabelGraph, weights: Tensor) -> None:
         super().__init__()
-        wires = _row_major(graph)
+        self.wires = wires = _row_major(graph)
         self.product = MaskedProduct((wires.target, wires.source), (len(graph.names),) * 2)
         self.register_buffer("weights", weights)
 
