@@ -1,5 +1,7 @@
 """What the training rows nearest to a sample say about its labels."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
@@ -9,7 +11,7 @@ from labelgraph_models.networks.products import in_chunks
 _NEAREST, _NEAR = 128, 20
 _SHARPNESS, _NOISE = 2.0, 0.5
 _SOLVER_STEPS = 20
-_CHUNK = 128
+_SEARCHED_AT_ONCE, _SOLVED_AT_ONCE = 256, 32
 
 
 class Neighbours(nn.Module):
@@ -33,19 +35,19 @@ class Neighbours(nn.Module):
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """Each node's vote; and, to judge it by, the cosines of the nearest row and of one a little farther."""
-        rows = self.rows.float()
-        found = in_chunks(lambda part: self._found(part, rows), _CHUNK, normalize(x, dim=-1))
+        found = in_chunks(partial(self._found, self.rows.float()), _SEARCHED_AT_ONCE, normalize(x, dim=-1))
         return list(found.split([self._count, 1, 1], dim=1))
 
-    def _found(self, x: Tensor, rows: Tensor) -> Tensor:
+    def _found(self, rows: Tensor, x: Tensor) -> Tensor:
         cosines, nearest = (x @ rows.T).topk(min(_NEAREST, len(rows)))
+        votes = in_chunks(partial(self._votes, rows), _SOLVED_AT_ONCE, cosines, nearest)
+        return torch.cat([votes, cosines[:, :1], cosines[:, :_NEAR][:, -1:]], dim=1)
+
+    def _votes(self, rows: Tensor, cosines: Tensor, nearest: Tensor) -> Tensor:
         near = rows.index_select(0, nearest.flatten()).view(*nearest.shape, -1)
-        weights = _ridge_solution(_kernel(near @ near.mT), _kernel(cosines)[..., None])
-        nodes = self.nodes[nearest].long()
-        votes = x.new_zeros(x.shape[0], self._count + 1).scatter_add(
-            1, nodes.flatten(1), weights.expand_as(nodes).flatten(1)
-        )
-        return torch.cat([votes[:, :-1], cosines[:, :1], cosines[:, :_NEAR][:, -1:]], dim=1)
+        weights = _ridge_solution(_kernel(near @ near.mT), _kernel(cosines)[:, None]).mT
+        nodes, votes = self.nodes[nearest].long(), cosines.new_zeros(cosines.shape[0], self._count + 1)
+        return votes.scatter_add(1, nodes.flatten(1), weights.expand_as(nodes).flatten(1))[:, :-1]
 
 
 def _kernel(cosines: Tensor) -> Tensor:
@@ -53,14 +55,14 @@ def _kernel(cosines: Tensor) -> Tensor:
 
 
 def _ridge_solution(K: Tensor, b: Tensor) -> Tensor:
-    """`(K + noise I)⁻¹ b` by conjugate gradients, which every device and ONNX can run."""
+    """`b (K + noise I)⁻¹` for rows `b`, by conjugate gradients, which every device and ONNX can run."""
 
     def dot(u: Tensor, v: Tensor) -> Tensor:
-        return (u * v).sum(dim=1, keepdim=True) + 1e-20
+        return (u * v).sum(dim=-1, keepdim=True) + 1e-20
 
     solution, residual, direction = torch.zeros_like(b), b, b
     for _ in range(_SOLVER_STEPS):
-        image, size = K @ direction + _NOISE * direction, dot(residual, residual)
+        image, size = direction.baddbmm(direction, K, beta=_NOISE), dot(residual, residual)
         step = size / dot(direction, image)
         solution, residual = solution + step * direction, residual - step * image
         direction = residual + dot(residual, residual) / size * direction

@@ -1,6 +1,5 @@
 """Fitting a `Refiner` on validation rows, and keeping only those of its sources that clearly help."""
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -58,24 +57,23 @@ def fitted_refiner(
     random = torch.Generator().manual_seed(settings.seed)
     held_out = validation[np.sort(torch.randperm(len(validation), generator=random)[:_MOST_HELD_OUT].numpy())]
     cells = _cells(model, _unfitted(model, samples, offered, settings), held_out, settings, random)
-    edge_choices = {has_edges} if settings.use_edges else {False, has_edges}
-    candidates = sorted(map(_Sources._make, product({False, offered.neighbours}, edge_choices)))
-    # Each candidate is fitted alone, so that the one without edges is exactly a flat model's.
-    networks = {sources: _Networks(cells, sources.columns(offered), settings.seed) for sources in candidates}
+    edge_choices = [has_edges] if settings.use_edges else sorted({False, has_edges})
+    candidates = [_Sources(rows, edges) for edges in edge_choices for rows in sorted({False, offered.neighbours})]
 
-    best, losses = None, _losses(cells, cells.signals[:, 0])
-    for sources in sorted(track(candidates, "Refining"), key=lambda sources: sources.edges):
-        own = _losses(cells, networks[sources].fit().held_out_logits())
+    best, weights, losses = None, {}, _losses(cells, cells.signals[:, 0])
+    for sources in track(candidates, "Refining"):
+        networks = _Networks(cells, sources.columns(offered), settings.seed).fit()
+        own = _losses(cells, networks.held_out_logits())
         gains = np.bincount(cells.rows, losses - own)
         if gains.mean() > _CLEAR_ERRORS * gains.std() / len(gains) ** 0.5:
-            best, losses = sources, own
+            best, weights, losses = sources, networks.weights(), own
     if best is None:
         log.info("A second stage brings no clear gain, so there is none.")
         return None
     uses = ["the graph's edges"] * best.edges + ["the training rows, which the model file holds"] * best.neighbours
     log.info(f"A second stage refines the scores{' from ' * bool(uses)}{' and '.join(uses)}.")
     refiner = _unfitted(model, everything, best, settings)
-    refiner.load_state_dict(networks[best].weights(), strict=False)
+    refiner.load_state_dict(weights, strict=False)
     return refiner
 
 
