@@ -96,6 +96,15 @@ def test_word_vectors_score_and_place_words_that_wordnet_lacks(tmp_path, form):
         assert graph.masks("labels").H_p[0, 1]
 
 
+def test_fasttext_places_a_word_that_it_never_saw(tmp_path):
+    from gensim.models import fasttext
+
+    model = fasttext.FastText([["poodle", "labrador", "car"]], vector_size=8, min_count=1, bucket=50, workers=1)
+    fasttext.save_facebook_model(model, str(tmp_path / "vectors.bin"))
+    score = lg.relatedness(["labradoodle"], ["poodle"], vectors=tmp_path / "vectors.bin")
+    assert score == pytest.approx(model.wv.similarity("labradoodle", "poodle"), abs=1e-5)
+
+
 def test_pickled_vectors_are_refused(tmp_path):
     from gensim.models import KeyedVectors
 
