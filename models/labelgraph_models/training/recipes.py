@@ -19,7 +19,7 @@ from labelgraph_models.networks.recurrent import LSTM
 from labelgraph_models.training.settings import Settings
 
 BUDGET = 5e12
-"""Tuning adds runs while all their multiplications stay below this: about a minute on two cores."""
+"""Tuning adds runs while all their multiplications stay below this: a minute or two on two cores."""
 
 # For noisy labels, for clean ones, and for features that need little more than a linear map.
 # `prior` is the weight decay times the number of samples: as a prior should, it fades as data grows.
@@ -97,13 +97,15 @@ def plan(settings: Settings, samples: Samples, validation: Samples | None, graph
     if not tunes:
         return Plan(recipes[:1], False, False, refines)
     costs = list(map(cost, recipes))
-    count = max(least, int(np.searchsorted(2 * costs[0] + np.cumsum(costs), BUDGET)))
-    is_cheap = 2 * costs[0] < BUDGET
+    refits = 2 * costs[0] < BUDGET
+    # With thousands of labels, a step takes far longer than its multiplications tell.
+    is_cheap = refits and len(graph.labels) < _MANY_LABELS
+    count = max(least, int(np.searchsorted(2 * costs[0] + np.cumsum(costs), BUDGET)) * is_cheap)
     # A refiner tests the edges too, at a small part of the cost.
     tests_edges = settings.use_edges is None and not settings.paper and (is_cheap or not refines)
     if settings.use_edges is None and not (tests_edges or settings.paper):
         recipes = [replace(recipe, use_edges=False) for recipe in recipes]
-    return Plan(recipes[:count], is_cheap, tests_edges, refines)
+    return Plan(recipes[:count], refits, tests_edges, refines)
 
 
 def _recipes(settings: Settings, samples: Samples) -> list[Settings]:

@@ -20,10 +20,11 @@ from labelgraph_models.training.settings import Settings
 
 _MOST_KEPT_ROWS, _MOST_KEPT_NUMBERS = 100_000, 1 << 26
 _MOST_HELD_OUT = 5000
-_FOLDS, _STEPS, _BATCH, _RATE = 2, 1500, 2048, 0.03
+_FOLDS, _BATCH, _RATE = 2, 2048, 0.03
 _PRIOR = 500
 """The weight decay times the number of positives."""
-_CLEAR_ERRORS = 2.0
+_ERRORS, _ERRORS_FOR_ROWS = 2.0, 1.0
+"""The standard errors that make a gain clear. The training rows help on most data, so they need fewer."""
 
 
 class _Sources(NamedTuple):
@@ -60,12 +61,14 @@ def fitted_refiner(
     edge_choices = [has_edges] if settings.use_edges else sorted({False, has_edges})
     candidates = [_Sources(rows, edges) for edges in edge_choices for rows in sorted({False, offered.neighbours})]
 
+    steps = int(np.clip(len(samples) // 12, 500, 1500))  # refining should not outlast a small run
     best, weights, losses = None, {}, _losses(cells, cells.signals[:, 0])
     for sources in track(candidates, "Refining"):
-        networks = _Networks(cells, sources.columns(offered), settings.seed).fit()
+        networks = _Networks(cells, sources.columns(offered), settings.seed).fit(steps)
         own = _losses(cells, networks.held_out_logits())
         gains = np.bincount(cells.rows, losses - own)
-        if gains.mean() > _CLEAR_ERRORS * gains.std() / len(gains) ** 0.5:
+        errors = _ERRORS_FOR_ROWS if sources.neighbours and not sources.edges else _ERRORS
+        if gains.mean() > errors * gains.std() / len(gains) ** 0.5:
             best, weights, losses = sources, networks.weights(), own
     if best is None:
         log.info("A second stage brings no clear gain, so there is none.")
@@ -151,16 +154,16 @@ class _Networks:
     def _logits(self, at: Tensor | slice) -> Tensor:
         return self._cells.signals[at, 0] + (self._last @ silu(self._first @ self._inputs[at].T))[:, 0]
 
-    def fit(self) -> "_Networks":
+    def fit(self, steps: int) -> "_Networks":
         cells = self._cells
         decay = min(1.0, _PRIOR / (float(cells.targets.sum()) + 1))
         optimiser = torch.optim.AdamW([self._first, self._last], weight_decay=decay, fused=True)
-        for step in range(_STEPS):
+        for step in range(steps):
             at = torch.randint(len(cells.rows), (_BATCH,), generator=self._random)
             logits, weights = self._logits(at), cells.weights[at] * self._sees[:, at]
             optimiser.zero_grad()
             binary_cross_entropy_with_logits(logits, cells.targets[at].expand_as(logits), weights).backward()
-            optimiser.param_groups[0]["lr"] = _RATE * (1 - step / _STEPS)
+            optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps)
             optimiser.step()
         return self
 
