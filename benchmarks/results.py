@@ -71,9 +71,7 @@ def corel():
 
 ROWS = {
     "youtube": youtube,
-    "youtube-edges-on": partial(youtube, use_edges=True),
     "youtube-observed": partial(youtube, observe="Vertical"),
-    "audioset": partial(audioset, model="sinn"),
     "audioset-mean": partial(audioset, model="sinn", pool="mean"),
     "audioset-tdn": partial(audioset, model="tdn-sinn"),
     "audioset-silstm": partial(audioset, model="silstm"),
