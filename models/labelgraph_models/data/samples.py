@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from labelgraph.errors import InputError
+from labelgraph.graph import LabelGraph
 from labelgraph.readers.dataset import Dataset, as_floats
 from labelgraph.structure import ranges
 
@@ -116,6 +117,10 @@ class Samples:
             raise InputError(f"{self.source} has no labels. Pass them with --annotations.")
         rows = self.rows[places]
         return self.targets[ranges(self._frame_starts[rows], self._all_lengths[rows]) if self.is_per_frame else rows]
+
+    def present_nodes(self, graph: LabelGraph, close_labels: bool) -> csr_array:
+        """The rows of `label_matrix` over all nodes: true where a node holds."""
+        return csr_array((self.label_matrix() >= 0.5) @ graph.turns_on(close_labels))
 
     def batches(self, outputs: int = 1) -> Iterator[Rows]:
         """The places of all samples, in order, in batches that fit in memory with `outputs` scores a frame."""

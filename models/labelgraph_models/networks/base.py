@@ -112,9 +112,8 @@ class LabelNetwork(nn.Module):
         self.register_load_state_dict_pre_hook(_make_room_for_refiner)
 
     @property
-    def follows_edges(self) -> bool:
-        """Whether this is a SINN or one of its kin, on a graph with edges."""
-        return hasattr(self.inference, "wiring") and len(self.graph.edges) > 0
+    def _refines(self) -> bool:
+        return self.refiner is not None and not self.training
 
     def _projection(self) -> nn.Linear:
         """Eq. 1, for all layers at once."""
@@ -170,7 +169,7 @@ class LabelNetwork(nn.Module):
 
     def _refined(self, nodes: Tensor, x: Tensor, known: Tensor | None) -> Tensor:
         """`x` has a row of features for each row of logits: for a pooled sequence, its mean."""
-        if self.refiner is None or self.training:
+        if self.refiner is None or not self._refines:
             return nodes
         return self.refiner(nodes if known is None else self._overruled(nodes, known), self.normaliser(x))
 

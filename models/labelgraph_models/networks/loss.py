@@ -12,6 +12,7 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph_models.networks.base import Output
 from labelgraph_models.networks.logic import NodeTargets, Selection, softmax_groups
+from labelgraph_models.networks.pooling import real_frames
 from labelgraph_models.networks.products import constant
 
 IGNORED_CLASS = -100
@@ -79,10 +80,7 @@ class LayeredLoss(nn.Module):
             )
         is_classes = targets.ndim < logits.ndim
         if lengths is not None and logits.ndim == 3:
-            is_real = (
-                torch.arange(logits.shape[1], device=logits.device)
-                < torch.as_tensor(lengths).to(logits.device)[:, None]
-            )
+            is_real = real_frames(logits, torch.as_tensor(lengths).to(logits.device))[..., 0]
             logits, targets = logits[is_real], targets[is_real]
         logits = logits.reshape(-1, logits.shape[-1])
         y = (

@@ -7,6 +7,7 @@ from torch.nn.functional import logsigmoid
 
 from labelgraph.edges import Reason
 from labelgraph.graph import LabelGraph
+from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.products import Product, constant, is_tracing
 from labelgraph_models.networks.static import StaticNetwork
 from labelgraph_models.networks.transfer import Axes
@@ -143,6 +144,11 @@ class ProbabilityMessages(TwoWayPass):
 
 def graph_messages(graph: LabelGraph, paper: bool) -> TwoWayPass | None:
     return SignedMessages(graph) if paper else ProbabilityMessages(graph) if len(graph.edges) else None
+
+
+def follows_edges(kind: type[LabelNetwork], graph: LabelGraph) -> bool:
+    """Whether this is a SINN or one of its kin, on a graph with edges."""
+    return kind.messages is graph_messages and len(graph.edges) > 0
 
 
 class SINN(StaticNetwork):

@@ -36,8 +36,8 @@ class StaticNetwork(LabelNetwork):
         x, lengths, is_real = self._checked(x, lengths)
         is_pooled = self.pool is not None and x.ndim == 3
         known = self._known(observed, x.shape[:1] if is_pooled else x.shape[:-1], x)
-        rows = frame_mean(x, is_real) if is_pooled else x
         pools_first = self.pool == "mean" and not self.options["frame_scores"]
+        rows = frame_mean(x, is_real) if is_pooled and (pools_first or self._refines) else x
         hidden = self._hidden(self.input_dropout(self.normaliser(rows if pools_first else x)), known)
         extras: dict[str, Any] = {} if is_pooled else {"lengths": lengths}
         if self.encoder is not None:

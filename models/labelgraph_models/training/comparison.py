@@ -120,7 +120,7 @@ def verdict(results: Mapping[str, Any], seeds: int) -> str:
 
 
 def _frequencies(graph: LabelGraph, samples: Samples, test: Samples, close_labels: bool) -> Iterator[Scored]:
-    shares = ((samples.label_matrix() >= 0.5) @ graph.turns_on(close_labels)).mean(axis=0).astype(np.float32)
+    shares = samples.present_nodes(graph, close_labels).mean(axis=0).astype(np.float32)
     for places in test.batches(len(shares)):
         lengths = test.lengths[places] if test.is_per_frame else None
         yield Scored(places, np.tile(shares, (len(places) if lengths is None else lengths.sum(), 1)), lengths, None)

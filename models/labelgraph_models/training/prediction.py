@@ -14,6 +14,7 @@ from labelgraph_models.data.samples import Batch, Rows, Samples
 from labelgraph_models.data.sources import open_samples
 from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.logic import NodeTargets
+from labelgraph_models.networks.pooling import real_frames
 from labelgraph_models.training.preparation import backbone_of, check_features
 
 
@@ -87,7 +88,7 @@ def scored(
                 output = model(batch.features.to(like.dtype), batch.lengths, known, **wants)
                 scores = model.probabilities(output).cpu()
             lengths = None if output.lengths is None else output.lengths.cpu()
-            rows = scores if lengths is None else scores[torch.arange(scores.shape[1]) < lengths[:, None]]
+            rows = scores if lengths is None else scores[real_frames(scores, lengths)[..., 0]]
             yield Scored(places, rows.numpy(), None if lengths is None else lengths.numpy(), output.segments)
     finally:
         model.train(was_training)

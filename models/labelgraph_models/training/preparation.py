@@ -50,8 +50,8 @@ def prepare(model: LabelNetwork, samples: Samples, settings: Settings, moments: 
         normaliser.kind = str(settings.normalise)
     # A bias that has left zero means that the user trained the model in a loop of their own.
     if not model.paper and not model.projection.bias.any():
-        targets = samples.label_matrix()
-        counts = ((targets >= 0.5) @ model.graph.turns_on(bool(settings.close_labels))).sum(axis=0)
+        targets = samples.present_nodes(model.graph, bool(settings.close_labels))
+        counts = targets.sum(axis=0)
         model.projection.bias.copy_(torch.from_numpy((counts + 0.5) / (targets.shape[0] + 1)).logit())
         model.projection.weight.zero_()
 

@@ -133,7 +133,7 @@ def will_refine(settings: Settings, validation: Samples | None, graph: LabelGrap
 
 
 def _reads_every_frame(settings: Settings, samples: Samples) -> bool:
-    return samples.is_sequence and not (_pools_first(settings) and "lstm" not in str(settings.model))
+    return samples.is_sequence and ("lstm" in str(settings.model) or not _pools_first(settings))
 
 
 def _pools_first(settings: Settings) -> bool:

@@ -15,6 +15,7 @@ from labelgraph_models.networks.logic import NodeTargets
 from labelgraph_models.networks.neighbours import Neighbours
 from labelgraph_models.networks.pooling import frame_mean, real_frames
 from labelgraph_models.networks.refiner import EdgeEvidence, Refiner
+from labelgraph_models.networks.sinn import follows_edges
 from labelgraph_models.training.prediction import TrueLabels
 from labelgraph_models.training.settings import Settings
 
@@ -53,7 +54,7 @@ def fitted_refiner(
 
     What it keeps of the rows, it takes from `everything`.
     """
-    has_edges = model.follows_edges and settings.use_edges is not False
+    has_edges = follows_edges(type(model), model.graph) and settings.use_edges is not False
     offered = _Sources(settings.keep_rows and _can_keep(model, everything, settings), has_edges)
     random = torch.Generator().manual_seed(settings.seed)
     held_out = validation[np.sort(torch.randperm(len(validation), generator=random)[:_MOST_HELD_OUT].numpy())]
@@ -81,8 +82,7 @@ def fitted_refiner(
 
 
 def _targets(model: LabelNetwork, samples: Samples, settings: Settings) -> csr_array:
-    present = (samples.label_matrix() >= 0.5) @ model.graph.turns_on(bool(settings.close_labels))
-    return csr_array(present > 0, dtype=np.float64)
+    return csr_array(samples.present_nodes(model.graph, bool(settings.close_labels)) > 0, dtype=np.float64)
 
 
 def _can_keep(model: LabelNetwork, samples: Samples, settings: Settings) -> bool:
@@ -118,10 +118,8 @@ def _cells(
     closes, device, parts = bool(settings.close_labels), model.normaliser.mean.device, []
     node_targets, true_labels = NodeTargets(model.graph, closes), TrueLabels(model, settings.observe, closes)
     for places in samples.batches(len(model.graph.names)):
-        batch, y = (
-            samples.batch(places).to(device),
-            node_targets(torch.from_numpy(samples.label_matrix(places).toarray())),
-        )
+        batch = samples.batch(places)
+        y, batch = node_targets(batch.targets), batch.to(device)
         if (known := true_labels(batch)) is not None:
             known[torch.rand(len(places), generator=random) < settings.observation_dropout] = torch.nan
         logits = model(batch.features, batch.lengths, known).nodes

@@ -13,7 +13,7 @@ from labelgraph.progress import log
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.factory import model_class
-from labelgraph_models.networks.sinn import graph_messages
+from labelgraph_models.networks.sinn import follows_edges
 from labelgraph_models.training.loop import History, Loop, best_epoch, validation_score
 from labelgraph_models.training.recipes import Plan
 from labelgraph_models.training.run_folder import Journal
@@ -52,8 +52,7 @@ def tuned(
         loop = loop_for(recipe)
         return Trial(recipe, journal.run(loop, title), loop.model)
 
-    has_edges = len(graph.edges) and model_class(str(plan.recipes[0].model)).messages is graph_messages
-    tests_edges = plan.tests_edges and has_edges
+    tests_edges = plan.tests_edges and follows_edges(model_class(str(plan.recipes[0].model)), graph)
     recipes = [replace(recipe, use_edges=False) for recipe in plan.recipes] if tests_edges else plan.recipes
     default, *others = (tried(recipe, f"Trying recipe {n} of {len(recipes)}") for n, recipe in enumerate(recipes, 1))
     margin = _CLEAR_GAIN_ON_VIDEOS if samples.is_per_frame else _CLEAR_GAIN
