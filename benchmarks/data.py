@@ -12,7 +12,7 @@ from common import DATA, report, side_by_side
 from sklearn.metrics import average_precision_score
 
 import labelgraph as lg
-from labelgraph.readers.datasets import read_dataset
+from labelgraph.readers.samples.datasets import read_dataset
 from labelgraph_models import SINN, LayeredLoss
 from labelgraph_models.data.sources import open_samples
 from labelgraph_models.training.loop import Loop

@@ -15,8 +15,8 @@ from common import DATA, gold_senses, report, side_by_side
 from scipy.stats import spearmanr
 
 import labelgraph as lg
-from labelgraph.matching import matched
-from labelgraph.readers.annotations import read_annotations
+from labelgraph.readers.samples.annotations import read_annotations
+from labelgraph.readers.samples.matching import matched
 from labelgraph.wordnet.database import open_wordnet
 from labelgraph.wordnet.locate import find_wordnet
 from labelgraph.wordnet.parse import REQUIRED_FILES

@@ -14,42 +14,42 @@ if TYPE_CHECKING:
     from labelgraph.construction.recipe import from_recipe as from_recipe
     from labelgraph.construction.senses import choose_senses as choose_senses
     from labelgraph.construction.taxonomy import from_taxonomy as from_taxonomy
-    from labelgraph.convert import from_networkx as from_networkx
-    from labelgraph.convert import to_networkx as to_networkx
-    from labelgraph.edges import Edges as Edges
-    from labelgraph.edges import Reason as Reason
     from labelgraph.errors import InputError as InputError
     from labelgraph.errors import LabelGraphError as LabelGraphError
-    from labelgraph.exporting import export as export
     from labelgraph.graph import LabelGraph as LabelGraph
-    from labelgraph.npz import load as load
-    from labelgraph.npz import save as save
-    from labelgraph.sense import Sense as Sense
+    from labelgraph.graph.convert import from_networkx as from_networkx
+    from labelgraph.graph.convert import to_networkx as to_networkx
+    from labelgraph.graph.edges import Edges as Edges
+    from labelgraph.graph.edges import Reason as Reason
+    from labelgraph.graph.npz import load as load
+    from labelgraph.graph.npz import save as save
+    from labelgraph.graph.sense import Sense as Sense
     from labelgraph.views.drawing import draw as draw
+    from labelgraph.views.exporting import export as export
     from labelgraph.wordnet.relatedness import relatedness as relatedness
     from labelgraph.wordnet.relatedness import synset_names as synset_names
 
 _HOMES = {
-    "Edges": "edges",
+    "Edges": "graph.edges",
     "InputError": "errors",
     "LabelGraph": "graph",
     "LabelGraphError": "errors",
-    "Reason": "edges",
-    "Sense": "sense",
+    "Reason": "graph.edges",
+    "Sense": "graph.sense",
     "add_attributes": "construction.attributes",
     "build": "construction.from_names",
     "choose_senses": "construction.senses",
     "draw": "views.drawing",
-    "export": "exporting",
-    "from_networkx": "convert",
+    "export": "views.exporting",
+    "from_networkx": "graph.convert",
     "from_recipe": "construction.recipe",
     "from_taxonomy": "construction.taxonomy",
     "learn_edges": "construction.cooccurrence",
-    "load": "npz",
+    "load": "graph.npz",
     "relatedness": "wordnet.relatedness",
-    "save": "npz",
+    "save": "graph.npz",
     "synset_names": "wordnet.relatedness",
-    "to_networkx": "convert",
+    "to_networkx": "graph.convert",
 }
 __all__ = [*_HOMES, "metrics"]
 

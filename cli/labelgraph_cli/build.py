@@ -5,7 +5,7 @@ import click
 
 from labelgraph.construction.recipe import from_recipe
 from labelgraph.errors import InputError
-from labelgraph.npz import is_graph_file, save
+from labelgraph.graph.npz import is_graph_file, save
 from labelgraph.progress import log
 from labelgraph.views.summary import summary_text, sweep_text
 from labelgraph_cli.options import FILE, output_path, sense_options, stem

@@ -1,6 +1,6 @@
 import click
 
-from labelgraph.npz import load
+from labelgraph.graph.npz import load
 from labelgraph.views.difference import difference, difference_text
 from labelgraph_cli.options import as_json, print_json
 

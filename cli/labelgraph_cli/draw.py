@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from labelgraph.npz import load
+from labelgraph.graph.npz import load
 from labelgraph.views.drawing import draw
 from labelgraph_cli.options import FILE
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from labelgraph.exporting import export
-from labelgraph.npz import load
+from labelgraph.graph.npz import load
+from labelgraph.views.exporting import export
 from labelgraph_cli.options import FILE
 
 

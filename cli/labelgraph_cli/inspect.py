@@ -1,6 +1,6 @@
 import click
 
-from labelgraph.npz import load
+from labelgraph.graph.npz import load
 from labelgraph.views.explanation import explanation, explanation_text
 from labelgraph.views.summary import summary, summary_text
 from labelgraph_cli.options import as_json, print_json

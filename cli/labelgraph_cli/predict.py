@@ -35,7 +35,7 @@ def command(
     Example:
       labelgraph predict run --data test.npz --top 3 -o top.csv
     """
-    from labelgraph.readers.observations import read_observations
+    from labelgraph.readers.samples.observations import read_observations
     from labelgraph_models import load_model
     from labelgraph_models.data.sources import open_samples
     from labelgraph_models.training import results

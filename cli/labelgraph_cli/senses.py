@@ -6,7 +6,7 @@ from labelgraph.construction.sense_table import is_unedited_table, sense_table
 from labelgraph.construction.senses import choose_senses
 from labelgraph.files import written_whole
 from labelgraph.progress import log
-from labelgraph.readers.labels import read_labels
+from labelgraph.readers.taxonomies.labels import read_labels
 from labelgraph.wordnet.database import open_wordnet
 from labelgraph_cli.options import FILE, output_path, sense_options
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from labelgraph.construction.growth import with_concepts
 from labelgraph.construction.provenance import recorded
-from labelgraph.edges import Edges, Reason
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Edges, Reason
 from labelgraph.progress import log
-from labelgraph.readers.attribute_matrix import read_attribute_matrix
-from labelgraph.readers.labels import Labels, Vocabulary, read_labels
+from labelgraph.readers.taxonomies.attribute_matrix import read_attribute_matrix
+from labelgraph.readers.taxonomies.labels import Labels, Vocabulary, read_labels
 
 
 def add_attributes(graph: LabelGraph, matrix: Any, names: Labels | None = None) -> LabelGraph:

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 
 from labelgraph.construction.links import Links, candidates, is_a, own_synsets, scored, with_lookalikes
 from labelgraph.construction.scoring import Meaning, Scorer
-from labelgraph.edges import best_of_each
+from labelgraph.graph.edges import best_of_each
+from labelgraph.graph.structure import mask
 from labelgraph.progress import track
-from labelgraph.structure import mask
 from labelgraph.wordnet.bags import gloss_bags
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.gloss import gloss_vectors

@@ -15,15 +15,15 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import bdtr, bdtrc, pdtr, pdtrc
 
 from labelgraph.construction.provenance import recorded
-from labelgraph.edges import DECLARED, Edges, Reason, best_of_each
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
-from labelgraph.matching import known_labels, matched
+from labelgraph.graph.edges import DECLARED, Edges, Reason, best_of_each
+from labelgraph.graph.structure import mask, ranges
 from labelgraph.progress import log, track
-from labelgraph.readers.datasets import read_labelled
-from labelgraph.readers.intervals import Intervals
-from labelgraph.structure import mask, ranges
-from labelgraph.witness import witnesses
+from labelgraph.readers.samples.datasets import read_labelled
+from labelgraph.readers.samples.intervals import Intervals
+from labelgraph.readers.samples.matching import known_labels, matched
+from labelgraph.readers.samples.seen_rows import witnesses
 
 POSITIVE_ODDS, NEGATIVE_ODDS = 2.0, 0.25
 NEGATIVE_ODDS_IN_VIDEOS = 0.1

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.edges import Edges, Reason, best_of_each
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Edges, Reason, best_of_each
 
 MOST_NEGATIVES_A_NODE = 10
 _WINDOW = 24

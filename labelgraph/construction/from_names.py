@@ -12,12 +12,12 @@ from labelgraph.construction.relations import related_edges
 from labelgraph.construction.scoring import OwnScores, Scorer
 from labelgraph.construction.sense_table import Overrides
 from labelgraph.construction.senses import choose_senses
-from labelgraph.edges import Edges
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
-from labelgraph.npz import load
-from labelgraph.readers.labels import Labels, Vocabulary, read_labels
+from labelgraph.graph.edges import Edges
+from labelgraph.graph.npz import load
+from labelgraph.readers.taxonomies.labels import Labels, Vocabulary, read_labels
 from labelgraph.wordnet.database import open_wordnet
 
 MAX_LEVELS = 10

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from labelgraph import structure
-from labelgraph.edges import Edges
-from labelgraph.graph import LabelGraph
-from labelgraph.readers.labels import Vocabulary
-from labelgraph.sense import Sense
+from labelgraph.graph import LabelGraph, structure
+from labelgraph.graph.edges import Edges
+from labelgraph.graph.sense import Sense
+from labelgraph.readers.taxonomies.labels import Vocabulary
 
 
 def with_labels(

@@ -11,10 +11,10 @@ from labelgraph.construction.links import Links, is_a
 from labelgraph.construction.relations import exact, related_edges, with_exclusions
 from labelgraph.construction.scoring import Meaning, Scorer, meanings
 from labelgraph.construction.senses import sense_of
-from labelgraph.edges import Edges, Reason
 from labelgraph.graph import LabelGraph
-from labelgraph.readers.labels import Vocabulary
-from labelgraph.structure import mask
+from labelgraph.graph.edges import Edges, Reason
+from labelgraph.graph.structure import mask
+from labelgraph.readers.taxonomies.labels import Vocabulary
 from labelgraph.wordnet.database import WordNet
 
 

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from labelgraph.construction.candidates import ANIMAL_FILE, THING_FILES
 from labelgraph.construction.scoring import Meaning, Scorer
-from labelgraph.edges import best_of_each
+from labelgraph.graph.edges import best_of_each
+from labelgraph.graph.structure import mask
 from labelgraph.progress import track
-from labelgraph.structure import mask
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.measure import blocks
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from labelgraph.construction.growth import with_edges
 from labelgraph.construction.provenance import FILE_KEYS, recorded
-from labelgraph.edges import Edges, Reason
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import SHIPPED, PathLike
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Edges, Reason
 from labelgraph.progress import log
-from labelgraph.readers.documents import boolean, read_document
+from labelgraph.readers.text.documents import boolean, read_document
 
 # Each step's settings, with the type that their text stands for.
 _WORDNET = {"threshold": float, "measure": str, "senses": object, "pos": str, "levels": int, "max_concepts": int}
@@ -131,7 +131,7 @@ def _with_layer(graph: LabelGraph, layer: Mapping[str, Any], settings: Mapping[s
 
 def _edited(graph: LabelGraph, edit: Mapping[str, Any]) -> LabelGraph:
     """Remove edges, or add them in place of what links the pair. Membership follows."""
-    from labelgraph.readers.graph_yaml import read_edges
+    from labelgraph.readers.taxonomies.graph_yaml import read_edges
 
     signs = {"remove": 1, "positive": 1, "negative": -1}
     for action, section in edit.items():

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from labelgraph.construction.candidates import PERSON_FILE, THING_FILES
 from labelgraph.construction.exclusion import MOST_NEGATIVES_A_NODE, Rivalry
 from labelgraph.construction.scoring import Meaning, Scorer, meanings
-from labelgraph.edges import Edges, Reason
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Edges, Reason
+from labelgraph.graph.structure import mask
 from labelgraph.progress import track
-from labelgraph.structure import mask
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.measure import blocks
 

@@ -11,7 +11,7 @@ from labelgraph.construction.senses import sense_of
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
-from labelgraph.sense import Sense
+from labelgraph.graph.sense import Sense
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.embedding import Embedding
 from labelgraph.wordnet.measure import Scores, blocks

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import PathLike, spreadsheet_text
+from labelgraph.graph.sense import Sense
 from labelgraph.progress import log
-from labelgraph.readers.labels import Vocabulary
-from labelgraph.readers.table import titled
-from labelgraph.readers.tabular import read_table
-from labelgraph.readers.text import folded
-from labelgraph.sense import Sense
+from labelgraph.readers.tables.table import titled
+from labelgraph.readers.tables.tabular import read_table
+from labelgraph.readers.taxonomies.labels import Vocabulary
+from labelgraph.readers.text.decoding import folded
 from labelgraph.wordnet.database import WordNet, is_reference
 
 Overrides = PathLike | Mapping[str, str | Sequence[str] | None]

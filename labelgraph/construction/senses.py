@@ -14,9 +14,9 @@ from labelgraph.construction.names import Name, Phrase, read_name
 from labelgraph.construction.sense_table import Overrides, given_synsets
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
+from labelgraph.graph.sense import Sense
 from labelgraph.progress import track
-from labelgraph.readers.labels import Labels, read_labels
-from labelgraph.sense import Sense
+from labelgraph.readers.taxonomies.labels import Labels, read_labels
 from labelgraph.wordnet.database import WordNet, open_wordnet
 
 POS_NAMES = {"noun": "n", "verb": "v", "adjective": "a"}

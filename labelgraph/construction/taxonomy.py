@@ -12,15 +12,15 @@ from scipy.sparse import csr_array
 
 from labelgraph.construction.exclusion import declare_exclusive
 from labelgraph.construction.provenance import recorded
-from labelgraph.edges import Edges, Reason
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
-from labelgraph.matching import find_all
+from labelgraph.graph.edges import Edges, Reason
+from labelgraph.graph.structure import MAX_LAYERS, mask, reachable
 from labelgraph.progress import log
-from labelgraph.readers.hierarchy import Hierarchy
-from labelgraph.readers.labels import Labels, Vocabulary, read_labels
-from labelgraph.readers.taxonomies import read_taxonomy
-from labelgraph.structure import MAX_LAYERS, mask, reachable
+from labelgraph.readers.samples.matching import find_all
+from labelgraph.readers.taxonomies.formats import read_taxonomy
+from labelgraph.readers.taxonomies.hierarchy import Hierarchy
+from labelgraph.readers.taxonomies.labels import Labels, Vocabulary, read_labels
 
 MAX_EXCLUSIVE_GROUP = 2000
 

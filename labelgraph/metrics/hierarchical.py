@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.structure import mask
 from labelgraph.metrics.ranked import Floats, Ranked, ratio
-from labelgraph.structure import mask
 
 
 class HierarchicalScores(NamedTuple):

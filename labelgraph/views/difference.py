@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from labelgraph.graph import LabelGraph
-from labelgraph.structure import corresponding_nodes
+from labelgraph.graph.structure import corresponding_nodes
 from labelgraph.views.text import printable
 
 _MOST_LISTED = 20

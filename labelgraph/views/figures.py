@@ -10,9 +10,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from labelgraph.edges import Edges
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Edges
 from labelgraph.views.canvas import DOUBTFUL, MUTED, NEGATIVE, POSITIVE, canvas, short
 from labelgraph.views.layout import heights
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelgraph.graph import LabelGraph
-from labelgraph.structure import mask
+from labelgraph.graph.structure import mask
 
 _SWEEPS = 12
 

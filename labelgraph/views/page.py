@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from labelgraph.edges import Reason
 from labelgraph.files import PathLike, written_whole
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Reason
 from labelgraph.views.layout import heights
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from labelgraph.edges import Reason
 from labelgraph.errors import some
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Reason
 from labelgraph.views.text import aligned, printable
 
 _MASKS = ("V_p", "V_n", "H_p", "H_n")

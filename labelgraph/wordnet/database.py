@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError, WordNetError, did_you_mean, some
 from labelgraph.files import PathLike
-from labelgraph.structure import mask
+from labelgraph.graph.structure import mask
 from labelgraph.wordnet.cache import Arrays, cached, packed, unpacked
 from labelgraph.wordnet.locate import WAYS_TO_SUPPLY, Folder, find_wordnet
 from labelgraph.wordnet.parse import COUNTS_FILE, REQUIRED_FILES, parse_database

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import labelgraph as lg
-from labelgraph.readers import storage
-from labelgraph.readers.dataset import as_floats
-from labelgraph.readers.datasets import read_dataset
+from labelgraph.readers.samples import storage
+from labelgraph.readers.samples.dataset import as_floats
+from labelgraph.readers.samples.datasets import read_dataset
 from labelgraph_models.data.sources import open_samples
 
 X = np.array([[0.5, 1], [2, -3], [4, 5.25]], np.float32)

@@ -1,7 +1,7 @@
 import pytest
 
 from labelgraph import InputError
-from labelgraph.readers.labels import read_labels
+from labelgraph.readers.taxonomies.labels import read_labels
 
 NAMES = ("sea lion", "no", "01")
 

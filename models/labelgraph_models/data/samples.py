@@ -14,8 +14,8 @@ from torch import Tensor
 
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
-from labelgraph.readers.dataset import Dataset, as_floats
-from labelgraph.structure import ranges
+from labelgraph.graph.structure import ranges
+from labelgraph.readers.samples.dataset import Dataset, as_floats
 
 Rows = NDArray[np.int64]
 

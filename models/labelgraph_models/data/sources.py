@@ -10,11 +10,11 @@ from scipy.sparse import csr_array, issparse, vstack
 
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
-from labelgraph.matching import known_labels, matched
 from labelgraph.progress import track
-from labelgraph.readers.arrays import attach, dataset_of
-from labelgraph.readers.dataset import Dataset, Targets
-from labelgraph.readers.datasets import annotated, read_dataset, read_labelled
+from labelgraph.readers.samples.arrays import attach, dataset_of
+from labelgraph.readers.samples.dataset import Dataset, Targets
+from labelgraph.readers.samples.datasets import annotated, read_dataset, read_labelled
+from labelgraph.readers.samples.matching import known_labels, matched
 from labelgraph_models.data.samples import Samples
 
 

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
-from labelgraph.npz import read_graph, write_graph
-from labelgraph.structure import corresponding_nodes
+from labelgraph.graph.npz import read_graph, write_graph
+from labelgraph.graph.structure import corresponding_nodes
 from labelgraph_models.networks.logic import Coherence, Selection, softmax_groups
 from labelgraph_models.networks.observation import Observed, Veto, known_nodes, observed_logits
 from labelgraph_models.networks.pooling import real_frames

@@ -7,8 +7,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from labelgraph.convert import to_networkx
 from labelgraph.errors import InputError
+from labelgraph.graph.convert import to_networkx
 from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.sinn import ProbabilityMessages, SignedMessages
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
-from labelgraph.structure import mask
+from labelgraph.graph.structure import mask
 from labelgraph_models.networks.products import MaskedProduct, is_tracing
 
 Observed = Mapping[str, Any] | Tensor

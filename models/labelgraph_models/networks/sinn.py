@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
-from labelgraph.edges import Reason
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import Reason
 from labelgraph_models.networks.base import LabelNetwork
 from labelgraph_models.networks.products import Product, constant, is_tracing
 from labelgraph_models.networks.static import StaticNetwork

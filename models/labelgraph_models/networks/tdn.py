@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from labelgraph.structure import ranges
+from labelgraph.graph.structure import ranges
 from labelgraph_models.networks.cut import normalised_cut, segment_count
 
 Segments = list[tuple[int, int]]

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from labelgraph.edges import Edges
 from labelgraph.errors import InputError, some
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
-from labelgraph.npz import load
+from labelgraph.graph.edges import Edges
+from labelgraph.graph.npz import load
 from labelgraph.progress import log
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.data.sources import open_samples

@@ -11,8 +11,8 @@ from labelgraph.graph import LabelGraph
 from labelgraph.metrics.hierarchical import lineages, violation_counts
 from labelgraph.metrics.tally import Tally
 from labelgraph.progress import log
-from labelgraph.readers.labels import Labels, read_labels
-from labelgraph.witness import learned_from
+from labelgraph.readers.samples.seen_rows import learned_from
+from labelgraph.readers.taxonomies.labels import Labels, read_labels
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.data.sources import open_samples
 from labelgraph_models.networks.base import LabelNetwork

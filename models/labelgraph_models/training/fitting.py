@@ -9,7 +9,7 @@ import torch
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
-from labelgraph.npz import load
+from labelgraph.graph.npz import load
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.data.sources import open_samples
 from labelgraph_models.networks.base import LabelNetwork

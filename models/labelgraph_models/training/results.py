@@ -10,7 +10,7 @@ import numpy as np
 from labelgraph.errors import InputError
 from labelgraph.files import spreadsheet_text, written_whole
 from labelgraph.graph import LabelGraph
-from labelgraph.readers.storage import MappedArray, spooled
+from labelgraph.readers.samples.storage import MappedArray, spooled
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.training.prediction import Scored
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import PathLike
-from labelgraph.readers.documents import boolean, read_document
+from labelgraph.readers.text.documents import boolean, read_document
 
 PRESETS = Path(__file__).parent / "presets"
 

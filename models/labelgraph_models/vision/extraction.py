@@ -13,7 +13,7 @@ from PIL import Image
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike, written_whole
 from labelgraph.progress import track
-from labelgraph.readers.storage import MappedArray, spooled
+from labelgraph.readers.samples.storage import MappedArray, spooled
 from labelgraph_models.training.hardware import choose_device, mixed_precision_pays
 from labelgraph_models.vision.backbone import DEFAULT_BACKBONE, Backbone, Preparation
 from labelgraph_models.vision.images import find_media, video_frames

@@ -12,9 +12,9 @@ from PIL import Image, ImageOps
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
-from labelgraph.readers.arrays import attach, dataset_of
-from labelgraph.readers.dataset import Dataset
-from labelgraph.readers.storage import read_npy, read_npz
+from labelgraph.readers.samples.arrays import attach, dataset_of
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.storage import read_npy, read_npz
 from labelgraph_models.vision.backbone import Preparation
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".ppm", ".pgm")

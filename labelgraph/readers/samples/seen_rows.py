@@ -1,0 +1,64 @@
+"""Remembering which samples a graph learned from, so that evaluating on them is caught."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from labelgraph.graph import LabelGraph
+from labelgraph.readers.samples.dataset import Dataset, as_floats
+
+_WITNESSES = 200
+_SEEN_SHARE = 0.3
+
+
+def witnesses(data: Dataset, rows: np.ndarray, targets: csr_array) -> dict[str, Any]:
+    """Checksums of an even spread of the rows and, for want of features or names, of all their label sets."""
+    spread = rows[np.unique(np.linspace(0, len(rows) - 1, _WITNESSES).astype(int))]
+    marks = _feature_marks(data, spread) if data.features is not None else _name_marks(data, spread)
+    return {"samples": len(rows), "witnesses": sorted(marks), "labels": None if marks else _label_mark(targets)}
+
+
+def learned_from(graph: LabelGraph, data: Dataset, rows: np.ndarray, targets: csr_array) -> str | None:
+    """The name of the annotations, if the graph learned edges from a good share of these rows."""
+    records = graph.provenance.get("learned_from", [])
+    if not records:
+        return None
+    marks = _feature_marks(data, rows) | _name_marks(data, rows)
+    for record in records:
+        hits = len(marks.intersection(record["witnesses"]))
+        # A few rows recur by chance in most data sets, such as those of zeros.
+        expected = len(record["witnesses"]) * min(1, len(rows) / record["samples"])
+        if hits >= max(3, _SEEN_SHARE * expected) or (record["labels"] or "none") == _label_mark(targets):
+            return str(record["source"])
+    return None
+
+
+def _checksums(contents: Iterable[bytes]) -> set[str]:
+    return {hashlib.blake2b(content, digest_size=6).hexdigest() for content in contents}
+
+
+def _name_marks(data: Dataset, rows: np.ndarray) -> set[str]:
+    """Only videos' names count: those of table rows are often just 1, 2, 3 in every file."""
+    names = data.sample_names or ()
+    return _checksums(names[row].encode() for row in rows if names and not names[row].isdigit())
+
+
+def _feature_marks(data: Dataset, rows: np.ndarray) -> set[str]:
+    if data.lengths is not None:
+        return _checksums(as_floats(data.features[row][0]).tobytes() for row in rows)
+    blocks = (as_floats(data.features[block]) for block in np.array_split(rows, len(rows) // 1024 + 1))
+    return _checksums(row.tobytes() for block in blocks for row in block)
+
+
+def _label_mark(targets: csr_array) -> str | None:
+    """A checksum of the label sets in any order. None where another sample could easily have the same."""
+    sets = targets.astype(bool) @ np.random.default_rng(0).integers(1 << 40, size=targets.shape[1])
+    if np.diff(targets.indptr).max() <= 1:
+        if len(np.unique(np.diff(sets))) <= targets.shape[1] + 1:  # sorted by class, or in turns
+            return None
+    else:
+        sets.sort()
+    return _checksums([sets.astype("<i8").tobytes()]).pop()

@@ -1,0 +1,1 @@
+"""Tables of cells, and the roles of their columns."""
