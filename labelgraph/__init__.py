@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from labelgraph.construction.recipe import from_recipe as from_recipe
     from labelgraph.construction.senses import choose_senses as choose_senses
     from labelgraph.construction.taxonomy import from_taxonomy as from_taxonomy
+    from labelgraph.construction.vectors import with_vectors as with_vectors
     from labelgraph.errors import InputError as InputError
     from labelgraph.errors import LabelGraphError as LabelGraphError
     from labelgraph.graph import LabelGraph as LabelGraph
@@ -50,6 +51,7 @@ _HOMES = {
     "save": "graph.npz",
     "synset_names": "wordnet.relatedness",
     "to_networkx": "graph.convert",
+    "with_vectors": "construction.vectors",
 }
 __all__ = [*_HOMES, "metrics"]
 

@@ -12,6 +12,7 @@ from labelgraph.construction.relations import related_edges
 from labelgraph.construction.scoring import OwnScores, Scorer
 from labelgraph.construction.sense_table import Overrides
 from labelgraph.construction.senses import choose_senses
+from labelgraph.construction.vectors import with_vectors
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
@@ -85,6 +86,7 @@ def build(
     graph = Layering(scorer, threshold, levels, max_concepts, literal).apply(graph, base, fresh)
     if exclusive or (old is not None and old.is_single_label):
         graph = declare_exclusive(graph)
+    graph = with_vectors(graph, wordnet=database)
     named = measure if isinstance(measure, str) else None
     recipe = {"labels": labels, "threshold": threshold, "measure": named, "senses": senses, "pos": pos}
     recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
@@ -110,7 +112,7 @@ def add_label_layer(
     neighbour = list(graph.layers)[0 if on_top else -1]
     graph = with_labels(graph, layer, vocabulary, choose_senses(vocabulary, wordnet=database), on_top)
     related = (related_edges(graph, layer, other, scorer, threshold) for other in (layer, neighbour))
-    return graph.replace(edges=Edges.join(graph.edges, *related))
+    return with_vectors(graph.replace(edges=Edges.join(graph.edges, *related)), wordnet=database)
 
 
 def _start(

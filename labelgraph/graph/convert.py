@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelgraph.errors import InputError
 from labelgraph.graph.edges import Edges, Reason
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 def to_networkx(graph: LabelGraph) -> "nx.DiGraph":
     """A DiGraph keyed by `graph.keys`. Edges run coarse to fine, and both ways within a layer.
 
-    Nodes have `name` and `layer` and, where they apply, `source_id`, `label_index`, and as JSON `member_of`
-    and `sense`. Edges have `sign`, `score` and `reason`.
+    Nodes have `name` and `layer` and, where they apply, `source_id`, `label_index`, and as JSON `member_of`,
+    `sense` and `vector`. Edges have `sign`, `score` and `reason`.
     """
     import networkx as nx
 
@@ -39,6 +40,8 @@ def to_networkx(graph: LabelGraph) -> "nx.DiGraph":
             digraph.nodes[key]["source_id"] = graph.ids[node]
         if node in senses:
             digraph.nodes[key]["sense"] = json.dumps(asdict(senses[node]))
+        if graph.vectors is not None:
+            digraph.nodes[key]["vector"] = _vector_text(graph.vectors[node])
     implied = np.split(graph.membership.indices, graph.membership.indptr[1:-1])
     for index, (node, nodes) in enumerate(zip(graph.label_nodes, implied, strict=True)):
         digraph.nodes[keys[node]].update(label_index=index, member_of=json.dumps([keys[n] for n in nodes]))
@@ -87,9 +90,23 @@ def from_networkx(digraph: "nx.Graph") -> LabelGraph:
         membership=mask(rows, implied, (len(label_nodes), len(nodes))),
         exclusive=[[number[key] for key in group if key in number] for group in whole.get("exclusive", [])],
         senses={n: Sense.from_json(json.loads(data["sense"])) for n, data in enumerate(nodes) if "sense" in data},
+        vectors=_vectors(nodes),
         ordered=whole.get("ordered", True),
         provenance=whole.get("provenance"),
     )
+
+
+def _vector_text(vector: NDArray[np.float32]) -> str:
+    # Five decimals tell all but the tiniest float16 numbers apart, and these need eight.
+    exact = vector.astype(np.float64)
+    return json.dumps(np.where(abs(exact) < 0.02, exact.round(8), exact.round(5)).tolist(), separators=(",", ":"))
+
+
+def _vectors(nodes: list[dict[str, Any]]) -> list[list[float]] | None:
+    """The nodes' vectors, with zeros for a node that has none."""
+    vectors = [json.loads(data.get("vector", "[]")) for data in nodes]
+    width = max(map(len, vectors))
+    return [vector + [0] * (width - len(vector)) for vector in vectors] if width else None
 
 
 def _layers(digraph: "nx.Graph", stated_order: list[str]) -> dict[str, list[Hashable]]:

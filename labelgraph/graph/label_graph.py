@@ -38,6 +38,8 @@ class LabelGraph:
         membership: Labels × nodes: which other nodes each label implies. Default: its is-a ancestors.
         exclusive: Groups of nodes of which at most one holds for a sample.
         senses: `{node: Sense}`.
+        vectors: Nodes × a few numbers that say what each node means; zeros where that is unknown. They follow
+            from the names, so the fingerprint and `==` leave them out. See `with_vectors`.
         ordered: False if the source gave the labels no order, so that class numbers mean nothing.
         provenance: How the graph was made, as JSON data: `recipe`, `wordnet`, `learned_from`.
 
@@ -58,6 +60,7 @@ class LabelGraph:
         membership: csr_array | None = None,
         exclusive: Iterable[Iterable[int]] = (),
         senses: Mapping[int, Sense] | None = None,
+        vectors: ArrayLike | None = None,
         ordered: bool = True,
         provenance: Mapping[str, Any] | None = None,
     ) -> None:
@@ -73,6 +76,7 @@ class LabelGraph:
         self.edges = edges[np.argsort(edges.pair_codes)]
         self.exclusive = tuple(sorted({tuple(sorted(map(int, group))) for group in exclusive}))
         self._senses = {int(node): sense for node, sense in sorted((senses or {}).items())}
+        self.vectors = None if vectors is None else structure.checked_vectors(vectors, len(self.names))
         self.ordered = bool(ordered)
         self._provenance = json.dumps(dict(provenance or {}), sort_keys=True)
         structure.check_nodes(self)
@@ -279,5 +283,5 @@ class LabelGraph:
 
 
 _ARGUMENTS = (
-    "layers", "edges", "label_nodes", "ids", "membership", "exclusive", "senses", "ordered", "provenance",
+    "layers", "edges", "label_nodes", "ids", "membership", "exclusive", "senses", "vectors", "ordered", "provenance",
 )  # fmt: skip

@@ -64,6 +64,8 @@ def write_graph(graph: LabelGraph, file: IO[bytes]) -> None:
     }
     arrays: dict[str, Any] = {_METADATA: np.array(json.dumps(metadata).encode())}
     arrays |= _csr_arrays("membership", graph.membership)
+    if graph.vectors is not None:
+        arrays["vectors"] = graph.vectors.astype("<f2")
     edges, count = graph.edges, len(graph.names)
     numbered = {}
     for sign in (1, -1):
@@ -119,6 +121,7 @@ def _graph(arrays: Mapping[str, NDArray[Any]]) -> LabelGraph:
         Edges(*map(np.concatenate, zip(*parts, strict=True))),
         membership=_csr(arrays, "membership"),
         senses={int(node): Sense.from_json(fields) for node, fields in metadata["senses"].items()},
+        vectors=arrays.get("vectors"),
         **{key: metadata[key] for key in ("label_nodes", "ids", "exclusive", "ordered", "provenance")},
     )
 

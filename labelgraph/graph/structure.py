@@ -122,6 +122,17 @@ def checked_membership(graph: "LabelGraph", membership: csr_array) -> csr_array:
     return checked
 
 
+def checked_vectors(vectors: ArrayLike, node_count: int) -> NDArray[np.float32]:
+    """A read-only copy at the precision of the graph file, so that saving changes nothing."""
+    with np.errstate(over="ignore"):
+        rounded = np.asarray(vectors, np.float16)
+    if rounded.ndim != 2 or len(rounded) != node_count:
+        raise InputError(f"vectors must have a row for each of the {node_count} nodes, not the shape {rounded.shape}.")
+    if not np.isfinite(rounded).all():
+        raise InputError("vectors holds NaN or very large numbers. Scale each row to length 1, or to 0 if unknown.")
+    return read_only(rounded, np.float32)
+
+
 def unique_keys(graph: "LabelGraph") -> tuple[str, ...]:
     """Names, with the layer and then a number added to those that would clash."""
     layers = list(graph.layers)
@@ -154,6 +165,10 @@ def renumbered(
     rows, nodes = graph.membership[np.flatnonzero(kept_labels)].nonzero()
     kept = new_number[nodes] >= 0
     groups = ([moved[node] for node in group if node in moved] for group in graph.exclusive)
+    vectors = None
+    if graph.vectors is not None:
+        vectors = np.zeros((count, graph.vectors.shape[1]), np.float32)
+        vectors[list(moved.values())] = graph.vectors[list(moved)]
     return {
         "layers": layers,
         "edges": graph.edges.renumbered(new_number),
@@ -162,6 +177,7 @@ def renumbered(
         "membership": mask(rows[kept], new_number[nodes[kept]], (len(label_nodes), count)),
         "exclusive": [group for group in groups if group],
         "senses": {moved[node]: sense for node, sense in graph.senses.items() if node in moved},
+        "vectors": vectors,
     }
 
 

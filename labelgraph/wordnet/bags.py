@@ -63,7 +63,9 @@ def count_rows(rows: list[list[int]], width: int) -> csr_array:
     return counts
 
 
-def _count(wordnet: WordNet) -> Arrays:
+@cache
+def lemma_reader(wordnet: WordNet) -> Callable[[str], list[int]]:
+    """A function from text to the numbers of its lemmas."""
     terms = term_splitter(wordnet)
 
     @cache
@@ -73,9 +75,11 @@ def _count(wordnet: WordNet) -> Arrays:
         best = max(forms, key=lambda form: wordnet.sense_counts[wordnet.senses(*form)].sum(), default=None)
         return wordnet.lemmas[best[0]] if best else None
 
-    def lemmas(text: str) -> list[int]:
-        return [number for number in map(lemma, terms(text)) if number is not None]
+    return lambda text: [number for number in map(lemma, terms(text)) if number is not None]
 
+
+def _count(wordnet: WordNet) -> Arrays:
+    lemmas = lemma_reader(wordnet)
     rows: dict[str, list[list[int]]] = {part: [] for part in PARTS}
     for synset in track(range(len(wordnet)), "Reading glosses"):
         definition = wordnet.definition(synset)

@@ -5,13 +5,15 @@ neighbours do; a synset's is the sum of its words and its neighbours' words. Rep
 whitening in between, is a subspace iteration that settles on the main topics of the glosses.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from labelgraph.progress import track
-from labelgraph.wordnet.bags import gloss_bags
+from labelgraph.wordnet.bags import count_rows, gloss_bags, lemma_reader
 from labelgraph.wordnet.cache import Arrays
 from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
 from labelgraph.wordnet.measure import Cosine, Scores, scaled_rows, unit
@@ -19,6 +21,7 @@ from labelgraph.wordnet.measure import Cosine, Scores, scaled_rows, unit
 DIMENSIONS = 256
 ROUNDS = 6
 NEIGHBOUR_WEIGHT = 0.7
+_NAME_WEIGHT = 1.5
 _SIDEWAYS = ("#m", "#s", "#p", "%m", "%s", "%p", "=", "+", ";c", "-c", "*", ">", "^", "$", "&", "<", "\\", "!")
 
 
@@ -38,9 +41,25 @@ def gloss_vectors(wordnet: WordNet) -> Scores:
     return wordnet.cached("gloss vectors", lambda: _learn(wordnet))["vectors"]
 
 
+def word_vectors(lemmas: NDArray[np.integer], wordnet: WordNet) -> Scores:
+    """Lemmas as unit vectors: the sum of the synsets that they name or help to define."""
+    bags = gloss_bags(wordnet)
+    mentions = _NAME_WEIGHT * bags["synonyms"][:, lemmas] + bags["definition"][:, lemmas]
+    return unit(mentions.T @ gloss_vectors(wordnet))
+
+
+def text_vectors(texts: Sequence[str], wordnet: WordNet) -> Scores:
+    """Free text as unit vectors beside the synsets'. Rare words weigh most, and unknown ones nothing."""
+    counts = count_rows(list(map(lemma_reader(wordnet), texts)), len(wordnet.lemmas)).sqrt()
+    used = np.unique(counts.indices)
+    mentions = np.bincount(gloss_bags(wordnet)["definition"].indices, minlength=len(wordnet.lemmas))[used]
+    rarity = np.log1p(len(wordnet) / (mentions + 1)).astype(np.float32)
+    return unit(counts[:, used] @ (rarity[:, None] * word_vectors(used, wordnet)))
+
+
 def _learn(wordnet: WordNet) -> Arrays:
     bags = gloss_bags(wordnet)
-    text = _tf_idf(1.5 * bags["synonyms"] + bags["definition"].sqrt() + 0.5 * bags["examples"].sqrt())
+    text = _tf_idf(_NAME_WEIGHT * bags["synonyms"] + bags["definition"].sqrt() + 0.5 * bags["examples"].sqrt())
     mentions, nearby = csr_array(text.T), _neighbourhoods(wordnet)
     synsets = np.random.default_rng(0).standard_normal((len(wordnet), DIMENSIONS), np.float32)
     for _ in track(range(ROUNDS), "Learning gloss vectors"):
