@@ -28,6 +28,7 @@ _SWEEP_FACTORS = (0.6, 0.8, 0.9, 1.0, 1.1, 1.2, 1.4, 1.6)
 @click.option("--literal", is_flag=True, default=None, help="The paper's rule: every synset over the threshold.")
 @click.option("--exclusive", is_flag=True, default=None, help="Each sample has exactly one label.")
 @click.option("--extend", type=FILE, help="Add the labels to this graph, which keeps its order and concepts.")
+@click.option("--node-vectors", is_flag=True, default=None, help="Store what a taxonomy's names mean, for new labels.")
 @sense_options
 @click.option("--attributes", type=FILE, help="A labels × attributes matrix.")
 @click.option("--attribute-names", type=FILE, help="The names of its columns.")

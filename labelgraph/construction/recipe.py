@@ -23,7 +23,7 @@ _LEARNING = {"per_node": int, "false_discovery_rate": float, "close_labels": boo
 _SETTINGS: dict[str, type] = {
     **dict.fromkeys(("labels", "taxonomy", "layers", "attributes", "attribute_names", "annotations"), object),
     **dict.fromkeys(("more_layers", "edits"), list),
-    **{"column": str, "exclusive": bool},
+    **{"column": str, "exclusive": bool, "node_vectors": bool},
     **_WORDNET,
     **_LEARNING,
 }
@@ -53,7 +53,11 @@ def from_recipe(recipe: PathLike | Mapping[str, Any] | None = None, **changes: A
         graph = learn_edges(graph, settings["annotations"], **_some_of(settings, _LEARNING))
     for edit in settings.get("edits", []):
         graph = _edited(graph, edit)
-    return recorded(graph, _some_of(settings, ("more_layers", "edits")))
+    if settings.get("node_vectors"):
+        from labelgraph.construction.vectors import with_vectors
+
+        graph = with_vectors(graph, wordnet=settings.get("wordnet"))
+    return recorded(graph, _some_of(settings, ("more_layers", "edits", "node_vectors")))
 
 
 def read_recipe(recipe: PathLike | Mapping[str, Any] | None) -> dict[str, Any]:

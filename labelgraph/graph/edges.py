@@ -24,6 +24,16 @@ class Reason(IntEnum):
     USER = 7
     PART = 8
     OVERLAP = 9
+    WORD = 10
+    """The label's name holds the concept's: BasketballShot and `basketball`."""
+    DERIVATION = 11
+    """One derives from the other: Jump and `jumping`."""
+    TOPIC = 12
+    """The label belongs to the concept's topic: Dribble and `basketball`."""
+    RIVAL_VALUE = 13
+    """Two values of one attribute, said of the same thing: Black_Hair and Blond_Hair."""
+    NEGATION = 14
+    """One denies the other: No_Beard and Goatee."""
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", "-")
@@ -38,6 +48,8 @@ class Reason(IntEnum):
 
 IS_A = (Reason.HYPERNYM, Reason.TAXONOMY)
 """On a positive edge between layers, these say that the lower node is a kind of the upper."""
+GROUPING = (*IS_A, Reason.WORD, Reason.DERIVATION, Reason.TOPIC, Reason.USER)
+"""On a positive edge from a concept down to a node, these make the node a member. Relatedness does not."""
 DECLARED = (Reason.TAXONOMY, Reason.ATTRIBUTE, Reason.USER, Reason.PART, Reason.OVERLAP)
 """The user's own statements: never capped, and never overruled by annotations."""
 

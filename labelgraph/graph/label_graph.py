@@ -122,6 +122,17 @@ class LabelGraph:
         """A readable, unique key for each node: its name, where no other node has it."""
         return structure.unique_keys(self)
 
+    @cached_property
+    def readable_names(self) -> tuple[str, ...]:
+        """The names to show and search: `names`, but a word in place of a WordNet id such as `n01440764`."""
+        senses = self._senses
+        return tuple(senses[n].readable(name) if n in senses else name for n, name in enumerate(self.names))
+
+    def doubts(self) -> list[int]:
+        """The nodes whose sense is worth a review, the most consequential first."""
+        doubtful = [node for node, sense in self._senses.items() if sense.is_doubtful]
+        return sorted(doubtful, key=lambda node: self._senses[node].confidence)
+
     @property
     def is_single_label(self) -> bool:
         """Whether the labels are declared to exclude each other."""
@@ -167,7 +178,10 @@ class LabelGraph:
             by_name[name].append(node)
             if node_id is not None:
                 by_id[node_id].append(node)
-        return {**by_id, **{key: [node] for node, key in enumerate(self.keys)}, **by_name}
+        by_word = defaultdict(list)
+        for node, word in enumerate(self.readable_names):
+            by_word[word].append(node)
+        return {**by_word, **by_id, **{key: [node] for node, key in enumerate(self.keys)}, **by_name}
 
     def adjacency(self, sign: int) -> csr_array:
         """Nodes × nodes, symmetric: the edges of one sign."""

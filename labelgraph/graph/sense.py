@@ -1,9 +1,12 @@
 """What a node means in WordNet."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 DOUBTFUL_BELOW = 0.8
+
+_NUMBERED = re.compile(r"[nvars]\d{8}|\d{8}-[nvars]|\S+%[1-5]:\S+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,16 @@ class Sense:
     @property
     def is_doubtful(self) -> bool:
         return bool(self.synsets) and self.confidence < DOUBTFUL_BELOW
+
+    def readable(self, name: str) -> str:
+        """`name` or, if that is a WordNet id or sense key, this sense's word.
+
+        >>> Sense("n02084071", ("police_dog.n.01",)).readable("n02084071")
+        'police dog'
+        """
+        if self.synsets and _NUMBERED.fullmatch(name):
+            return self.synsets[0].rsplit(".", 2)[0].replace("_", " ")
+        return name
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Sense":

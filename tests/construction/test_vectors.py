@@ -37,3 +37,9 @@ def test_a_description_places_a_name_that_wordnet_lacks():
 def test_vectors_of_the_wrong_shape_are_refused(graph):
     with pytest.raises(lg.InputError, match="a row for each"):
         graph.replace(vectors=np.zeros((2, 3)))
+
+
+def test_a_taxonomy_gets_vectors_on_request(cli, tmp_path):
+    (tmp_path / "tree.yaml").write_text("tree: [oak, maple]\nfish: [shark, trout]\n")
+    cli("build", "--taxonomy", "tree.yaml", "--node-vectors")
+    assert lg.load("tree.npz").vectors.any(axis=1).all()
