@@ -1,4 +1,4 @@
-"""Writing files whole, and finding the files that ship with the package."""
+"""Writing files whole, and finding the cache and the files that ship with the package."""
 
 import os
 import secrets
@@ -6,11 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 PathLike = str | os.PathLike[str]
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds the folder inside the package; a checkout holds it beside the package.
 SHIPPED = _PACKAGE / "_graphs" if (_PACKAGE / "_graphs").is_dir() else _PACKAGE.parent / "graphs"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LABELGRAPH_CACHE") or user_cache_path("labelgraph")).absolute()
 
 
 @contextmanager

@@ -3,12 +3,13 @@ from typing import Any
 
 import click
 
-from labelgraph.construction.recipe import from_recipe
+from labelgraph.construction.recipe import files_of, from_recipe, read_recipe
 from labelgraph.errors import InputError
 from labelgraph.graph.npz import is_graph_file, save
 from labelgraph.progress import log
 from labelgraph.views.summary import summary_text, sweep_text
-from labelgraph_cli.options import FILE, output_path, sense_options, stem
+from labelgraph_cli.options import FILE, sense_options, stem
+from labelgraph_cli.outputs import output_path
 
 _SWEEP_FACTORS = (0.6, 0.8, 0.9, 1.0, 1.1, 1.2, 1.4, 1.6)
 
@@ -47,7 +48,6 @@ def command(recipe: Path | None, sweep: bool, output: Path | None, **settings: A
     source = recipe or settings["labels"] or settings["taxonomy"]
     if source is None:
         raise click.UsageError("Pass --labels, --taxonomy or --recipe.")
-    inputs = [recipe, *settings["annotations"], *(value for key, value in settings.items() if key != "extend")]
     settings["annotations"] = list(settings["annotations"]) or None
     if sweep:
         usual = from_recipe(recipe, **settings).provenance["recipe"].get("threshold")
@@ -56,7 +56,7 @@ def command(recipe: Path | None, sweep: bool, output: Path | None, **settings: A
         thresholds = [usual * factor for factor in _SWEEP_FACTORS]
         click.echo(sweep_text({t: from_recipe(recipe, **settings | {"threshold": t}) for t in thresholds}))
         return
-    path = output_path(output, f"{stem(source)}.npz", is_graph_file, inputs)
+    path = output_path(output, f"{stem(source)}.npz", is_graph_file, files_of(read_recipe(recipe)))
     graph = from_recipe(recipe, **settings)
     save(graph, path)
     click.echo(summary_text(graph))

@@ -5,6 +5,7 @@ import click
 from labelgraph.graph.npz import load
 from labelgraph.views.drawing import draw
 from labelgraph_cli.options import FILE
+from labelgraph_cli.outputs import output_path
 
 
 @click.command()
@@ -20,4 +21,4 @@ def command(graph: str, label: str | None, masks: bool, layer: str | None, outpu
     Example:
       labelgraph draw multithumos -o multithumos.html
     """
-    draw(load(graph), output, label=label, masks=masks or layer is not None, layer=layer)
+    draw(load(graph), output_path(output), label=label, masks=masks or layer is not None, layer=layer)

@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from labelgraph.views.reports import evaluation_text
-from labelgraph_cli.options import FILE, as_json, data_options, label_options, output_path, print_json
+from labelgraph_cli.options import FILE, as_json, data_options, label_options, print_json
+from labelgraph_cli.outputs import output_path
 
 
 @click.command()
@@ -26,7 +27,7 @@ def command(run: Path, data: tuple[Path, ...], per_label: Path | None, as_json: 
     from labelgraph_models import evaluate, load_model
     from labelgraph_models.training.results import write_table
 
-    table = per_label and output_path(per_label, inputs=[*data, *options.values()])
+    table = per_label and output_path(per_label)])
     result = evaluate(load_model(run, device=None), data, **options)
     if table:
         write_table(

@@ -5,6 +5,7 @@ import click
 from labelgraph.graph.npz import load
 from labelgraph.views.exporting import export
 from labelgraph_cli.options import FILE
+from labelgraph_cli.outputs import output_path
 
 
 @click.command()
@@ -17,4 +18,4 @@ def command(graph: str, output: Path) -> None:
     Example:
       labelgraph export multithumos -o multithumos.graphml
     """
-    export(load(graph), output)
+    export(load(graph), output_path(output))

@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from labelgraph_cli.options import FILE, output_path
+from labelgraph_cli.options import FILE
+from labelgraph_cli.outputs import output_path
 
 
 @click.command()
@@ -22,5 +23,5 @@ def command(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """
     from labelgraph_models.vision.extraction import extract
 
-    rows, width = extract(sources, output_path(output, inputs=sources), **options)
+    rows, width = extract(sources, output_path(output), **options)
     click.echo(f"{output}: {rows:,} rows of {width:,} features")

@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 
 import click
 
-from labelgraph.errors import InputError
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path)
 
@@ -45,20 +43,6 @@ label_options = together(
 
 def print_json(data: object) -> None:
     click.echo(json.dumps(data, indent=2))
-
-
-def output_path(
-    chosen: Path | None, default: str = "", is_ours: Callable[[Path], bool] = bool, inputs: Iterable[object] = ()
-) -> Path:
-    """Where to write. A default name replaces only a file that we wrote, and no name replaces an input."""
-    path = chosen or Path(default)
-    if not path.exists():
-        return path
-    if any(isinstance(source, Path) and source.exists() and source.samefile(path) for source in inputs):
-        raise InputError(f"{path} is one of the inputs. Choose another output with -o.")
-    if chosen is None and not is_ours(path):
-        raise InputError(f"{path} exists, and is of another kind or edited. Choose the output with -o.")
-    return path
 
 
 def stem(path: Path) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from labelgraph_cli.options import FILE, data_options, together
+from labelgraph_cli.outputs import output_path
 
 run_and_output = together(
     click.argument("run", type=FILE),
@@ -35,7 +36,7 @@ def weights(run: Path, label: str | None, output: Path) -> None:
     """
     from labelgraph_models import load_model, plots
 
-    plots.weights(load_model(run), output, label)
+    plots.weights(load_model(run), output_path(output), label)
 
 
 @command.command()
@@ -51,7 +52,7 @@ def messages(run: Path, output: Path, **options: Any) -> None:
     """
     from labelgraph_models import load_model, plots
 
-    plots.messages(load_model(run), path=output, **options)
+    plots.messages(load_model(run), path=output_path(output), **options)
 
 
 @command.command()
@@ -67,7 +68,7 @@ def gain(run: Path, baseline: Path, output: Path, **options: Any) -> None:
     """
     from labelgraph_models import load_model, plots
 
-    plots.gain(load_model(run), load_model(baseline), path=output, **options)
+    plots.gain(load_model(run), load_model(baseline), path=output_path(output), **options)
 
 
 @command.command()
@@ -82,7 +83,7 @@ def timeline(run: Path, output: Path, **options: Any) -> None:
     """
     from labelgraph_models import load_model, plots
 
-    plots.timeline(load_model(run), path=output, **options)
+    plots.timeline(load_model(run), path=output_path(output), **options)
 
 
 @command.command()
@@ -97,4 +98,4 @@ def scenes(run: Path, output: Path, **options: Any) -> None:
     """
     from labelgraph_models import load_model, plots
 
-    plots.scenes(load_model(run), path=output, **options)
+    plots.scenes(load_model(run), path=output_path(output), **options)

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from labelgraph_cli.options import FILE, output_path
+from labelgraph_cli.options import FILE
+from labelgraph_cli.outputs import output_path
 
 
 @click.command()
@@ -42,7 +43,7 @@ def command(
     from labelgraph_models.training.prediction import scored
     from labelgraph_models.training.preparation import backbone_of
 
-    suffix = output and output_path(output, inputs=[*data, observed]).suffix.lower()
+    suffix = output and output_path(output).suffix.lower()
     if suffix not in (None, ".csv", ".tsv") and (suffix != ".npz" or top or segments):
         raise click.UsageError("Scores go to an .npz, .csv or .tsv file; --top and --segments to a .csv or .tsv file.")
     model = load_model(run, device=None)

@@ -8,7 +8,8 @@ from labelgraph.files import written_whole
 from labelgraph.progress import log
 from labelgraph.readers.taxonomies.labels import read_labels
 from labelgraph.wordnet.database import open_wordnet
-from labelgraph_cli.options import FILE, output_path, sense_options
+from labelgraph_cli.options import FILE, sense_options
+from labelgraph_cli.outputs import output_path
 
 
 @click.command()
@@ -24,7 +25,7 @@ def command(
     Example:
       labelgraph senses --labels multithumos.txt -o senses.tsv
     """
-    path = output_path(output, "senses.tsv", is_unedited_table, [labels])
+    path = output_path(output, "senses.tsv", is_unedited_table)
     chosen = choose_senses(read_labels(labels, column), senses=senses, pos=pos, wordnet=wordnet)
     table = sense_table(chosen, open_wordnet(wordnet), "," if path.suffix.lower() == ".csv" else "\t")
     with written_whole(path) as draft:

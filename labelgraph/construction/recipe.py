@@ -1,7 +1,7 @@
 """Recipes: one YAML file, or one mapping, that says how a graph is made from its sources."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +75,16 @@ def read_recipe(recipe: PathLike | Mapping[str, Any] | None) -> dict[str, Any]:
         raise InputError(f"{path} is no recipe: that is a mapping such as `labels: classes.txt`.")
     settings = {key.lower().replace("-", "_"): value for key, value in document.items() if value is not None}
     return {key: _typed(key, value, path) for key, value in settings.items()}
+
+
+def files_of(settings: Mapping[str, Any]) -> Iterator[Path]:
+    """Every file that these settings name, at any depth."""
+    for key, value in settings.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, Mapping):
+                yield from files_of(item)
+            elif isinstance(item, os.PathLike) or (key in FILE_KEYS and isinstance(value, str)):
+                yield Path(item)
 
 
 def _typed(key: str, value: Any, recipe: Path) -> Any:

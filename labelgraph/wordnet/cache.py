@@ -1,7 +1,6 @@
 """Arrays that are slow to compute, kept memory-mapped in the user's cache."""
 
 import json
-import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -9,20 +8,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 
-from labelgraph.files import written_whole
+from labelgraph.files import cache_folder, written_whole
 from labelgraph.progress import log
 
 INDEX_VERSION = 1
 """Raise this whenever the code that computes a cached array changes."""
 
 Arrays = dict[str, NDArray[Any]]
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("LABELGRAPH_CACHE") or user_cache_path("labelgraph")).absolute()
 
 
 def cached(checksum: str, name: str, compute: Callable[[], Arrays]) -> Arrays:

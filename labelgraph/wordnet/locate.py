@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from labelgraph.errors import WordNetError
-from labelgraph.files import PathLike
-from labelgraph.wordnet.cache import cache_folder
+from labelgraph.files import PathLike, cache_folder
 
 Folder = Path | zipfile.Path
 
