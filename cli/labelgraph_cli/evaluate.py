@@ -27,7 +27,7 @@ def command(run: Path, data: tuple[Path, ...], per_label: Path | None, as_json: 
     from labelgraph_models import evaluate, load_model
     from labelgraph_models.training.results import write_table
 
-    table = per_label and output_path(per_label)])
+    table = per_label and output_path(per_label)
     result = evaluate(load_model(run, device=None), data, **options)
     if table:
         write_table(

@@ -27,7 +27,7 @@ def output_path(
         inputs: Files that the command reads, besides those that its arguments name.
     """
     path, context = chosen or Path(default), click.get_current_context()
-    arguments = [value for name, value in context.params.items() if name != "output"]
+    arguments = [value for value in context.params.values() if value is not chosen]
     command = context.find_root().invoked_subcommand or context.command.name
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the file to write with -o.")
