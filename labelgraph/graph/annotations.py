@@ -34,13 +34,28 @@ class Annotations:
         return cls(csr_array(values, dtype=np.float32), is_spoken_of, np.zeros(values.shape[0], np.int64))
 
     @classmethod
+    def of_array(cls, targets: NDArray[np.float32]) -> "Annotations":
+        """From samples × nodes, with NaN for unknown. Each row stores its unknowns or its absences, the fewer."""
+        is_unknown = np.isnan(targets)
+        is_mostly_known = 2 * is_unknown.sum(axis=1) <= targets.shape[1]
+        rows, nodes = np.nonzero(np.where(is_mostly_known[:, None], targets != 0, ~is_unknown))
+        starts = np.searchsorted(rows, np.arange(len(targets) + 1))
+        values = csr_array((targets[rows, nodes], nodes.astype(np.int32), starts.astype(np.int32)), shape=targets.shape)
+        none_and_all = np.repeat([[False], [True]], targets.shape[1], axis=1)
+        return cls(values, none_and_all, is_mostly_known.astype(np.int64))
+
+    @classmethod
     def stack(cls, parts: Sequence["Annotations"]) -> "Annotations":
         """The rows of all parts, in turn."""
-        firsts = np.cumsum([0, *(len(part.vocabularies) for part in parts)])
+        numbers: dict[bytes, int] = {}
+        vocabulary_of = []
+        for part in parts:
+            own = [numbers.setdefault(vocabulary.tobytes(), len(numbers)) for vocabulary in part.vocabularies]
+            vocabulary_of.append(np.array(own, np.int64)[part.vocabulary_of])
         return cls(
             csr_array(vstack([part.values for part in parts], format="csr")),
-            np.concatenate([part.vocabularies for part in parts]),
-            np.concatenate([part.vocabulary_of + first for part, first in zip(parts, firsts, strict=False)]),
+            np.stack([np.frombuffer(vocabulary, bool) for vocabulary in numbers]),
+            np.concatenate(vocabulary_of),
         )
 
     def __len__(self) -> int:
@@ -49,6 +64,18 @@ class Annotations:
     def __getitem__(self, rows: Any) -> "Annotations":
         """Some rows, by a slice or an array."""
         return Annotations(self.values[rows], self.vocabularies, self.vocabulary_of[rows])
+
+    def present(self) -> csr_array:
+        """Boolean: the nodes that hold."""
+        return csr_array(self.values >= 0.5)
+
+    def known_counts(self) -> NDArray[np.int64]:
+        """For each node, the rows in which it is known."""
+        stated, nodes = self.values.tocoo(), self.values.shape[1]
+        by_default = np.bincount(self.vocabulary_of, minlength=len(self.vocabularies)) @ self.vocabularies
+        was_known = self.vocabularies[self.vocabulary_of[stated.row], stated.col]
+        changes = (~np.isnan(stated.data)).astype(int) - was_known
+        return by_default + np.bincount(stated.col, changes, minlength=nodes).astype(np.int64)
 
     def toarray(self) -> NDArray[np.float32]:
         """Dense, with NaN for unknown."""

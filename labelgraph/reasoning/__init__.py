@@ -1,0 +1,1 @@
+"""What follows from the graph, in numpy: implied targets, contradictions, node scores and answers."""
