@@ -58,7 +58,7 @@ def test_repeated_and_empty_names_stay_separate(tmp_path):
         ("a.csv", b"id,name\n1,dog\n1,cat\n", "line 3.*repeats"),
         ("a.csv", b'id,name\n1,"dog\n2,cat\n', "never closed"),
         ("a.csv", b"id,name\n", "no rows"),
-        ("a.txt", b"caf\xe9\n", "UTF-8"),
+        ("a.txt", b"caf\x81\n", "UTF-8"),
         ("a.txt", b" \n", "empty"),
         ("a.txt", b"1 2\n1 3\n2 4\n", "--taxonomy"),
         ("a.json", b'["dog",]', "line 1"),

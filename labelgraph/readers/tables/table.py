@@ -44,6 +44,11 @@ _TITLES = (
     "tags",
     "actions",
 )
+# Nobody calls a label this, whereas `Action`, `Video` and `Leaf` may be a list's first label as well as its title.
+_SURE_TITLE = re.compile(
+    r"(display|class|label|category|fine|coarse|file|image|video|synset)?(name|label|class|id|idx|index)(s|es)?"
+    r"|categor(y|ies)|tags|synsets?|wnid|mid|uid"
+)
 _LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|l)(\d|id|name|label|class|category)?")
 _INTEGER = re.compile(r"-?\d{1,18}(\.0+)?")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -123,16 +128,25 @@ def titles(columns: Sequence[Column]) -> str:
 
 def is_header(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """Whether a row holds titles: usual ones, or text above a column of numbers or ids."""
-    usual = above_numbers = 0
+    usual = sure = above_numbers = 0
     for place, cell in enumerate(row):
         below = Column("", [other[place] for other in body[:200] if place < len(other)])
         if cell and cell not in below.values:
             above_numbers += bool(below.values) and not below.is_text and _is_text(cell) and cell[0] != "/"
             usual += folded(cell) in _TITLES or bool(_LEVEL.fullmatch(folded(cell)))
+            sure += bool(_SURE_TITLE.fullmatch(folded(cell)))
     filled = list(filter(None, row))
     if not all(map(_is_text, filled)):  # pandas numbers the columns that have no name
         return usual > 0 and (above_numbers > 0 or filled[:3] == ["0", "1", "2"])
-    return (above_numbers > 0 and len(row) > 1) or (usual > 0 and 3 * usual >= len(filled))
+    if above_numbers > 0 and len(row) > 1:
+        return True
+    is_evident = sure > 0 or usual > 1 or (usual > 0 and (above_numbers > 0 or _is_cased_apart(row, body)))
+    return is_evident and 3 * max(usual, sure) >= len(filled)
+
+
+def _is_cased_apart(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Whether the first cell starts with a capital and none below it does, or the other way round."""
+    return bool(body) and all(other[0][:1].isupper() != row[0][:1].isupper() for other in body[:200])
 
 
 def _is_text(cell: str) -> bool:

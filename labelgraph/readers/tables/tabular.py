@@ -1,6 +1,7 @@
 """Tables from delimited text, spreadsheets and JSON records."""
 
 import csv
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,14 +9,21 @@ from io import StringIO
 from typing import Any
 from zipfile import BadZipFile
 
+import numpy as np
+
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike, from_spreadsheet_text
+from labelgraph.readers.tables.frames import PARQUET_SUFFIXES, frame_columns, read_parquet
 from labelgraph.readers.tables.table import ID, LIST_SEPARATOR, Column, Table, is_header
 from labelgraph.readers.text.decoding import read_text, suffix_of
 from labelgraph.readers.text.documents import DOCUMENT_SUFFIXES, read_document
 
 Rows = list[tuple[int, list[str]]]
 """Each row's line and cells. Blank lines are left out."""
+
+SHEET_SUFFIXES = (".xlsx", ".xlsm")
+DELIMITED_SUFFIXES = (".csv", ".tsv")
+TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *SHEET_SUFFIXES, *PARQUET_SUFFIXES)
 
 _MOST_TITLE_ROWS = 10
 _KEYED_LINES = (
@@ -25,29 +33,33 @@ _KEYED_LINES = (
 _RECORD_LISTS = ("categories", "id2label", "names", "labels", "classes", "nodes", "items", "data")
 
 
-def read_table(path: PathLike, *, split_on_spaces: bool = False, has_header: bool = False) -> Table:
-    """Any table. A text file without separators gives one column, or two if each line has an index or id.
+def read_table(path: Any, *, split_on_spaces: bool = False, has_header: bool | None = None) -> Table:
+    """Any table file, or a frame. Text without separators gives one column, or two if each line has an index or id.
 
-    `has_header` says that the first row is one, whatever it looks like.
+    `has_header` says whether the first row is one, whatever it looks like.
     """
+    if not isinstance(path, str | os.PathLike):
+        return _of_columns(frame_columns(path, "The frame"), "The frame")
     suffix = suffix_of(path)
+    if suffix in PARQUET_SUFFIXES:
+        return _of_columns(frame_columns(read_parquet(path), str(path)), str(path))
     if suffix in DOCUMENT_SUFFIXES:
         return table_of_records(read_document(path), str(path))
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in SHEET_SUFFIXES:
         return _table(_sheet_rows(path), str(path), has_header)
     text = read_text(path)
-    is_delimited = suffix in (".csv", ".tsv")
-    if has_header:
+    is_delimited = suffix in DELIMITED_SUFFIXES
+    if has_header and not split_on_spaces:
         return _table(_delimited_rows(text, separator_of(text) or "\t", path), str(path), has_header)
     if separator := separator_of(text, is_delimited):
-        return table_of_text(text, separator, path)
+        return table_of_text(text, separator, path, has_header)
     rows = _delimited_rows(text, "\t", path) if is_delimited else _lines(text)
     if split_on_spaces:
         rows = [(line, " ".join(cells).split()) for line, cells in rows]
-    return _table(rows if split_on_spaces else _keyed(rows), str(path))
+    return _table(rows if split_on_spaces else _keyed(rows), str(path), has_header)
 
 
-def table_of_text(text: str, separator: str, path: PathLike) -> Table:
+def table_of_text(text: str, separator: str, path: PathLike, has_header: bool | None = None) -> Table:
     # AudioSet's header is the last of the comment lines at the top.
     if (
         (comments := re.match(r"(?:# .*\n)*(# )(.*)\n(.*)", text))
@@ -55,7 +67,7 @@ def table_of_text(text: str, separator: str, path: PathLike) -> Table:
         and is_header(_cells(comments[2], separator), [_cells(comments[3], separator)])
     ):
         text = text[: comments.start(1)] + text[comments.end(1) :]
-    return _table(_delimited_rows(text, separator, path), str(path))
+    return _table(_delimited_rows(text, separator, path), str(path), has_header)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -110,7 +122,7 @@ def _sheet_rows(path: PathLike) -> Rows:
     sheets = []
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # the stated size is often wrong, and may be enormous
-        rows = enumerate(([_cell(value) for value in row] for row in sheet.values), 1)
+        rows = enumerate(([cell_text(value) for value in row] for row in sheet.values), 1)
         sheets.append([(line, row) for line, row in rows if any(row)])
     book.close()
     # The table is on the first sheet that is more than a page of notes.
@@ -137,12 +149,12 @@ def _keyed(rows: Rows) -> Rows:
     return rows
 
 
-def _table(rows: Rows, source: str, has_header: bool = False) -> Table:
+def _table(rows: Rows, source: str, has_header: bool | None = None) -> Table:
     if not rows:
         raise InputError(f"{source} has no rows.")
-    start = 0 if has_header else _first_row(rows, source)
+    start = _first_row(rows, source) if has_header is None else 0
     cells = [row for _, row in rows[start:]]
-    has_header = has_header or is_header(cells[0], cells[1:])
+    has_header = is_header(cells[0], cells[1:]) if has_header is None else has_header
     if len(cells) == has_header:
         raise InputError(f"{source} has a header but no rows.")
     width = max(map(len, cells))
@@ -222,15 +234,20 @@ def table_of_records(data: Any, source: str) -> Table:
 
 
 def _of_columns(columns: Mapping[Any, Iterable[Any]], source: str) -> Table:
-    made = [Column(str(title), list(map(_cell, cells))) for title, cells in columns.items()]
+    made = [Column(str(title), list(map(cell_text, cells))) for title, cells in columns.items()]
     if not made:
         raise InputError(f"{source} holds no list of labels.")
     return Table(source, made, range(1, len(made[0].cells) + 1), has_header=True)
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, list):
-        return LIST_SEPARATOR.join(_cell(item) for item in value if not isinstance(item, list | Mapping))
-    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+def cell_text(value: Any) -> str:
+    """A value of any type as a spreadsheet would show it."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        items = (item for item in value if not isinstance(item, list | Mapping | np.ndarray))
+        return LIST_SEPARATOR.join(map(cell_text, items))
+    if isinstance(value, bool | np.bool_) or (isinstance(value, float | np.floating) and value.is_integer()):
         return str(int(value))
-    return "" if value is None or isinstance(value, Mapping) else str(value).strip()
+    is_missing = value is None or isinstance(value, Mapping | bytes) or value != value
+    return "" if is_missing else str(value)

@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,11 @@ from labelgraph.files import PathLike
 
 MAX_TEXT_CHARACTERS = 1 << 30
 """For files that are read whole. Tables of features are streamed, and have no limit."""
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_BYTES = 1 << 22
+# A sign that joins two words is spelling. Elsewhere it has meaning, as in `C++`, `A-` and `1-2`.
+_SPELLING = re.compile(r"(?<=[^\W\d])[+-](?=\w)|(?<=\d)[+-](?=[^\W\d])|(?<=\w) [+-] (?=\w)|[\s_]+")
 
 
 def suffix_of(path: PathLike) -> str:
@@ -27,12 +33,26 @@ def open_text(path: PathLike) -> Iterator[IO[str]]:
         raise InputError(f"{path}: {'is a folder, not a file' if Path(path).is_dir() else 'no such file'}.")
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield file
+        with opener(path, "rb") as raw:
+            buffered = BufferedReader(raw, _SAMPLE_BYTES)  # type: ignore[type-var]
+            yield TextIOWrapper(buffered, _encoding(buffered.peek()))
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding.") from None
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it again with the UTF-8 encoding."
+        ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut off ({error}). Copy it again.") from None
+
+
+def _encoding(start: bytes) -> str:
+    if start.isascii():
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    is_cut = len(start) == _SAMPLE_BYTES and b"\0" not in start
+    matches = from_bytes(start.rpartition(b"\n")[0] if is_cut else start, cp_isolation=_ENCODINGS, threshold=1)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in possible), "utf_8").replace("utf_8", "utf-8-sig")
 
 
 def read_text(path: PathLike) -> str:
@@ -56,5 +76,7 @@ def folded(name: str) -> str:
 
     >>> folded("Grizzly+Bear") == folded("grizzly_bear") == folded("GrizzlyBear")
     True
+    >>> folded("C++") == folded("C")
+    False
     """
-    return re.sub(r"[\s_+-]+", "", unicodedata.normalize("NFKC", name).casefold()).rstrip(".")
+    return _SPELLING.sub("", unicodedata.normalize("NFKC", name).casefold()).rstrip(".")
