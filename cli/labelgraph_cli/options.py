@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from labelgraph.readers.reading import NUMBERINGS, OPTION_NAMES, ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path)
@@ -28,6 +31,27 @@ sense_options = together(
     click.option("--pos", type=click.Choice(["noun", "verb", "adjective"]), help="Default: as the list suggests."),
     click.option("--wordnet", type=FILE, help="A WordNet folder or zip, if not the usual one."),
 )
+
+_reading_options = together(
+    click.option("--format", metavar="NAME", help="The files' format, if it is not the one stated."),
+    click.option("--role", "roles", multiple=True, metavar="COLUMN=ROLE", help="What a column holds: age=feature."),
+    click.option("--unknown", multiple=True, metavar="VALUE", help="A value that means unknown, such as -1 or blank."),
+    click.option("--absent", multiple=True, metavar="VALUE", help="A value that means absent, such as -1 or blank."),
+    click.option("--header/--no-header", default=None, help="Whether a table's first row holds titles."),
+    click.option("--numbering", type=click.Choice(NUMBERINGS), help="Class numbers count from 0 or 1, or are ids."),
+)
+
+
+def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that override how files are read. The command gets them as one argument, `options`."""
+
+    @wraps(command)
+    def gathered(*arguments: Any, **named: Any) -> Any:
+        options = ReadOptions.of({name: named.pop(name) for name in OPTION_NAMES})
+        return command(*arguments, options=options, **named)
+
+    return _reading_options(gathered)
+
 
 data_options = together(
     click.option("--annotations", type=FILE, help="Labels or timed intervals, if the data files hold none."),
