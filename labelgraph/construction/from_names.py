@@ -87,8 +87,7 @@ def build(
     if exclusive or (old is not None and old.is_single_label):
         graph = declare_exclusive(graph)
     graph = with_vectors(graph, wordnet=database)
-    named = measure if isinstance(measure, str) else None
-    recipe = {"labels": labels, "threshold": threshold, "measure": named, "senses": senses, "pos": pos}
+    recipe = {"labels": labels, "threshold": threshold, "measure": measure, "senses": senses, "pos": pos}
     recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
     recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic}
     return recorded(graph, recipe, wordnet={"version": database.version, "checksum": database.checksum})
@@ -101,6 +100,7 @@ def add_label_layer(
     on_top: bool = False,
     threshold: float | None = None,
     wordnet: PathLike | None = None,
+    senses: Overrides | None = None,
     **scoring: Any,
 ) -> LabelGraph:
     """One more vocabulary as the top or bottom layer, tied to its neighbour by relatedness."""
@@ -110,7 +110,7 @@ def add_label_layer(
     scorer = Scorer(database, **{"measure": None} | scoring)
     threshold = scorer.usual_threshold if threshold is None else threshold
     neighbour = list(graph.layers)[0 if on_top else -1]
-    graph = with_labels(graph, layer, vocabulary, choose_senses(vocabulary, wordnet=database), on_top)
+    graph = with_labels(graph, layer, vocabulary, choose_senses(vocabulary, senses=senses, wordnet=database), on_top)
     related = (related_edges(graph, layer, other, scorer, threshold) for other in (layer, neighbour))
     return with_vectors(graph.replace(edges=Edges.join(graph.edges, *related)), wordnet=database)
 

@@ -1,7 +1,6 @@
-"""Adding to an immutable graph, and changing its edges."""
+"""Adding to an immutable graph."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -44,17 +43,6 @@ def with_concepts(
     parts["membership"] += graph.turns_on(close_labels=True) @ joined
     parts["edges"] = Edges.join(parts["edges"], links.renumbered(np.r_[new_number, nodes]))
     return graph.replace(**parts)
-
-
-def with_edges(graph: LabelGraph, edges: Edges) -> LabelGraph:
-    """The graph with other edges. Labels join and leave concepts with them, and an emptied concept goes."""
-    before, after = (structure.implied_membership(graph.layer_of, e, graph.label_nodes) for e in (graph.edges, edges))
-    membership = csr_array((graph.membership > (before > after)) + (after > before))
-    kept = graph.is_label | (membership.sum(axis=0) > 0)
-    layers = {layer: list(compress(names, kept[graph.span(layer)])) for layer, names in graph.layers.items()}
-    new_number = np.where(kept, np.cumsum(kept) - 1, -1)
-    parts = structure.renumbered(graph, {layer: names for layer, names in layers.items() if names}, new_number)
-    return graph.replace(**parts | {"edges": edges.renumbered(new_number), "membership": membership[:, kept]})
 
 
 def _with_room(

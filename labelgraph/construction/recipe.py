@@ -5,15 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from labelgraph.construction.growth import with_edges
+from labelgraph.construction.edits import edited
 from labelgraph.construction.provenance import FILE_KEYS, recorded
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.files import SHIPPED, PathLike
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.edges import Edges, Reason
 from labelgraph.progress import log
+from labelgraph.readers.taxonomies.labels import read_labels
 from labelgraph.readers.text.documents import boolean, read_document
 
 # Each step's settings, with the type that their text stands for.
@@ -38,6 +36,8 @@ def from_recipe(recipe: PathLike | Mapping[str, Any] | None = None, **changes: A
     settings = read_recipe(recipe) | {key: value for key, value in changes.items() if value is not None}
     for key in settings.keys() - _SETTINGS.keys():
         raise InputError(f"A recipe has no setting {key!r}.{did_you_mean(key, _SETTINGS)}")
+    if isinstance(recipe, str | os.PathLike):
+        _check_files(recipe, {key: value for key, value in settings.items() if changes.get(key) is None})
     graph = _base(settings)
     for layer in settings.get("more_layers", []):
         graph = _with_layer(graph, layer, settings)
@@ -52,7 +52,7 @@ def from_recipe(recipe: PathLike | Mapping[str, Any] | None = None, **changes: A
 
         graph = learn_edges(graph, settings["annotations"], **_some_of(settings, _LEARNING))
     for edit in settings.get("edits", []):
-        graph = _edited(graph, edit)
+        graph = edited(graph, edit, may_be_gone="senses" in settings)
     if settings.get("node_vectors"):
         from labelgraph.construction.vectors import with_vectors
 
@@ -87,6 +87,16 @@ def files_of(settings: Mapping[str, Any]) -> Iterator[Path]:
                 yield Path(item)
 
 
+def _check_files(recipe: PathLike, settings: Mapping[str, Any]) -> None:
+    for key in ("labels", "taxonomy", "senses", "attributes", "attribute_names", "annotations"):
+        for file in files_of({key: settings.get(key)}) if not isinstance(settings.get(key), Mapping) else ():
+            if not (file.exists() or (SHIPPED / file).exists()):
+                raise InputError(
+                    f"{recipe} needs {file}, which is neither beside it nor in the current folder. "
+                    f"Put the recipe beside it, or pass its path with --{key.replace('_', '-')}."
+                )
+
+
 def _typed(key: str, value: Any, recipe: Path) -> Any:
     kind = bool if key == "optional" else _SETTINGS.get(key, object)
     if key in FILE_KEYS and isinstance(value, str):
@@ -112,6 +122,8 @@ def _some_of(settings: Mapping[str, Any], keys: Any) -> dict[str, Any]:
 def _base(settings: Mapping[str, Any]) -> LabelGraph:
     wordnet, common = _some_of(settings, _WORDNET), _some_of(settings, ("column", "exclusive"))
     labels = settings.get("labels")
+    if "senses" in wordnet:
+        wordnet["senses"] = _senses_for(None, settings)
     if "taxonomy" in settings:
         from labelgraph.construction.taxonomy import from_taxonomy
 
@@ -130,31 +142,38 @@ def _base(settings: Mapping[str, Any]) -> LabelGraph:
     return build(labels, **wordnet, **common)
 
 
+def _senses_for(layer: Mapping[str, Any] | None, settings: Mapping[str, Any]) -> Any:
+    """The part of the recipe's senses that concerns one of `more_layers` or, with None, the rest."""
+    senses = settings.get("senses")
+    if not (isinstance(senses, Mapping) and "more_layers" in settings):
+        return None if layer else senses
+    if layer:
+        own = _labels_by_key(layer)
+        return {own[key]: synsets for key, synsets in senses.items() if key in own}
+    taken = {key for other in settings["more_layers"] if not _is_left_out(other) for key in _labels_by_key(other)}
+    return {key.removesuffix(" (labels)"): synsets for key, synsets in senses.items() if key not in taken}
+
+
+def _labels_by_key(layer: Mapping[str, Any]) -> dict[str, str]:
+    names = read_labels(layer["labels"]).names
+    return {key: name for name in names for key in (name, f"{name} ({layer['name']})")}
+
+
+def _is_left_out(layer: Mapping[str, Any]) -> bool:
+    if not {"name", "labels"} <= layer.keys() <= {"name", "labels", "place", "optional"}:
+        raise InputError("Each of more_layers has a name and labels, and may have a place and optional.")
+    return (
+        bool(layer.get("optional")) and isinstance(layer["labels"], str | Path) and not Path(layer["labels"]).exists()
+    )
+
+
 def _with_layer(graph: LabelGraph, layer: Mapping[str, Any], settings: Mapping[str, Any]) -> LabelGraph:
     """One more vocabulary as a layer of labels, tied to its neighbour by relatedness."""
     from labelgraph.construction.from_names import add_label_layer
 
-    if not {"name", "labels"} <= layer.keys() <= {"name", "labels", "place", "optional"}:
-        raise InputError("Each of more_layers has a name and labels, and may have a place and optional.")
-    if layer.get("optional") and not Path(layer["labels"]).exists():
+    if _is_left_out(layer):
         log.warning(f"There is no {layer['labels']}, so the layer {layer['name']!r} is left out.")
         return graph
     options = _some_of(settings, ("threshold", "measure", "vectors", "ic", "wordnet"))
+    options["senses"] = _senses_for(layer, settings)
     return add_label_layer(graph, layer["name"], layer["labels"], on_top=layer.get("place") == "above", **options)
-
-
-def _edited(graph: LabelGraph, edit: Mapping[str, Any]) -> LabelGraph:
-    """Remove edges, or add them in place of what links the pair. Membership follows."""
-    from labelgraph.readers.taxonomies.graph_yaml import read_edges
-
-    signs = {"remove": 1, "positive": 1, "negative": -1}
-    for action, section in edit.items():
-        if action not in signs:
-            raise InputError(f"An edit is remove, positive or negative, not {action!r}.")
-        named = read_edges(section, signs[action], graph.node, lambda *_: Reason.USER)
-        if action == "remove" and len(absent := named[~np.isin(named.pair_codes, graph.edges.pair_codes)]):
-            ends = graph.keys[absent.source[0]], graph.keys[absent.target[0]]
-            raise InputError(f"There is no edge between {ends[0]!r} and {ends[1]!r} to remove.")
-        others = graph.edges[~np.isin(graph.edges.pair_codes, named.pair_codes)]
-        graph = with_edges(graph, others if action == "remove" else Edges.join(named, others))
-    return graph

@@ -56,11 +56,11 @@ def from_taxonomy(
         is_file = isinstance(taxonomy, str | os.PathLike)
         graph = _assembled(source, vocabulary, ordered=not is_file or bool(vocabulary or source.labels))
     graph = declare_exclusive(graph) if exclusive else graph
-    if isinstance(source, LabelGraph) and source.provenance:
+    if isinstance(source, LabelGraph) and "recipe" in source.provenance and vocabulary is None and not exclusive:
         return graph
-    file = taxonomy if isinstance(taxonomy, str | os.PathLike) else None
+    graph = graph.replace(provenance={key: value for key, value in graph.provenance.items() if key != "recipe"})
     return recorded(
-        graph, {"taxonomy": file, "labels": labels, "layers": columns, "column": column, "exclusive": exclusive}
+        graph, {"taxonomy": taxonomy, "labels": labels, "layers": columns, "column": column, "exclusive": exclusive}
     )
 
 

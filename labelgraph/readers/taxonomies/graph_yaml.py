@@ -1,7 +1,7 @@
 """labelgraph's own YAML, which people write and edit. See docs/taxonomies.md."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -49,7 +49,7 @@ def graph_document(graph: LabelGraph) -> dict[str, Any]:
     document["membership"] = {keys[graph.label_nodes[row]]: [keys[n] for n in implied[row]] for row in unusual}
     document["ordered"] = None if graph.ordered else "no"
     document["senses"] = {keys[node]: asdict(sense) for node, sense in graph.senses.items()}
-    document["provenance"] = graph.provenance and json.dumps(graph.provenance)
+    document["provenance"] = graph.provenance and json.dumps(graph.provenance | {"exported": graph.fingerprint})
     return {section: content for section, content in document.items() if content}
 
 
@@ -64,20 +64,26 @@ def read_graph_document(document: Mapping[str, Any], source: str) -> LabelGraph:
         raise InputError(f"{source} is not laid out as `labelgraph export` writes YAML ({error!r}).") from None
 
 
-def read_edges(section: Any, sign: int, node: Callable[[str], int], usual: Callable[[int, int], Reason]) -> Edges:
-    """Edges as `[a, b]`, `[a, b, score, reason]` or `a: [b, c]`. `usual` gives the reason where none is stated."""
-    rows = []
+def edge_entries(section: Any) -> Iterator[Sequence[Any]]:
+    """Each edge of a section that writes them as `[a, b]`, `[a, b, score, reason]` or `a: [b, c]`."""
     for entry in [section] if isinstance(section, Mapping) else section or []:
         if isinstance(entry, Mapping):
-            pairs = [[a, b] for a, bs in entry.items() for b in (bs if isinstance(bs, list) else [bs])]
+            for first, others in entry.items():
+                yield from ([first, other] for other in (others if isinstance(others, list) else [others]))
+        elif isinstance(entry, list | tuple) and 2 <= len(entry) <= 4:
+            yield entry
         else:
-            pairs = [entry]
-        for pair in pairs:
-            if not isinstance(pair, list | tuple) or not 2 <= len(pair) <= 4:
-                raise InputError(f"{pair!r} is no edge. Write [a, b], or [a, b, score, reason].")
-            a, b = sorted((node(str(pair[0])), node(str(pair[1]))))
-            reason = Reason.named(pair[3]) if len(pair) > 3 else usual(a, b)
-            rows.append((a, b, sign, float(pair[2]) if len(pair) > 2 else 1.0, reason))
+            raise InputError(f"{entry!r} is no edge. Write [a, b], or [a, b, score, reason].")
+
+
+def read_edges(section: Any, sign: int, node: Callable[[str], int], usual: Callable[[int, int], Reason]) -> Edges:
+    """The edges of a section. `usual` gives the reason where none is stated."""
+    rows = []
+    for entry in edge_entries(section):
+        upper, lower = sorted(node(str(name)) for name in entry[:2])
+        score = float(entry[2]) if len(entry) > 2 else 1.0
+        reason = Reason.named(entry[3]) if len(entry) > 3 else usual(upper, lower)
+        rows.append((upper, lower, sign, score, reason))
     return Edges.join(Edges.from_rows(rows))
 
 
@@ -117,7 +123,9 @@ def _graph(document: Mapping[str, Any]) -> LabelGraph:
         membership.rows[row] = sorted(members(implied))
         membership.data[row] = [True] * len(implied)
     senses = {node(key): Sense.from_json(sense) for key, sense in (document.get("senses") or {}).items()}
-    return LabelGraph(
+    provenance = json.loads(document.get("provenance") or "{}")
+    exported = provenance.pop("exported", None)
+    graph = LabelGraph(
         layers,
         edges,
         label_nodes=labels,
@@ -126,8 +134,12 @@ def _graph(document: Mapping[str, Any]) -> LabelGraph:
         exclusive=list(map(members, document.get("exclusive") or [])),
         senses=senses,
         ordered=str(document.get("ordered")).lower() not in ("no", "false"),
-        provenance=json.loads(document.get("provenance") or "{}"),
+        provenance=provenance,
     )
+    if exported in (None, graph.fingerprint):
+        return graph
+    # The recipe of the exported graph would undo the user's edits.
+    return graph.replace(provenance={key: value for key, value in provenance.items() if key != "recipe"})
 
 
 def _listed(nodes: Any) -> list[Any]:

@@ -40,6 +40,8 @@ def read_labels(source: Labels, column: str | None = None) -> Vocabulary:
         vocabulary = _read(_own_or_shipped(Path(source)), column)
     elif isinstance(source, Mapping):
         vocabulary = vocabulary_of(table_of_records(source, "The mapping"), column)[0]
+    elif isinstance(source, list) and source and all(isinstance(entry, dict) for entry in source):
+        vocabulary = Vocabulary(tuple(e["name"] for e in source), tuple(e.get("id") for e in source))
     else:
         vocabulary = Vocabulary.of(sorted(source) if isinstance(source, set | frozenset) else source)
     if not 0 < len(vocabulary.names) <= MAX_LABELS:
