@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice, pairwise
+from itertools import count, islice
 from operator import call
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, vstack
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.progress import log
+from labelgraph.readers.reading import Reading
 from labelgraph.readers.samples.arff_syntax import (
     Attribute,
     lines_of,
@@ -23,82 +24,88 @@ from labelgraph.readers.samples.arff_syntax import (
     values_of,
     without_weight,
 )
-from labelgraph.readers.samples.dataset import Dataset, Targets
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.marks import mark_of
 from labelgraph.readers.samples.mulan import read_mulan_labels
+from labelgraph.readers.samples.request import FeatureColumn, Request
+from labelgraph.readers.samples.series import Series
+from labelgraph.readers.samples.splits import has_split_title, names_splits, splits_of
 from labelgraph.readers.samples.storage import spooled
-from labelgraph.readers.taxonomies.hierarchy import Hierarchy
+from labelgraph.readers.samples.table_features import unique_titles
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.samples.titles import Title
 from labelgraph.readers.text.decoding import open_text
-from labelgraph.readers.text.documents import boolean
 
 UNSCORED_TERMS = frozenset(("root", "GO0003674", "GO0005575", "GO0008150"))
 """The published protocol scores neither the root nor the Gene Ontology's three top terms: they are concepts."""
 
+_ROLES = ("id", "split", "feature", "labels", "label", "ignore")
+_TEXT_ROLES = ("id", "split", "labels")
 _BLOCK_CELLS = 1 << 20
 
 
-def read_arff_hierarchy(path: PathLike) -> Hierarchy:
-    """The hierarchy in the header: paths for a tree, `parent/child` pairs for a graph."""
-    with open_text(path) as file:
-        _, attributes = read_header(lines_of(file), path)
-    entries = next((a.values for a in attributes if a.kind == "hierarchical"), None)
-    if entries is None:
-        raise InputError(f"{path} has no hierarchical attribute. Pass it, or its XML file, with --labels.")
-    hierarchy = Hierarchy(str(path))
-    paths = [entry.split("/") for entry in entries]
-    # A tree lists its top terms alone; pairs never do, and chain instead.
-    is_pairs = {len(path) for path in paths} == {2} and bool(
-        {p[0] for p in paths} & {p[1] for p in paths} or paths[0][0] == "root"
-    )
-    for steps in paths:
-        names = steps if is_pairs else ["/".join(steps[: end + 1]) for end in range(len(steps))]
-        nodes = [hierarchy.node(name, name, name) for name in names]
-        for parent, child in pairwise(nodes):
-            hierarchy.link(parent, child)
-    hierarchy.labels = [node for node, name in enumerate(hierarchy.names) if name not in UNSCORED_TERMS]
-    return hierarchy
-
-
-def read_arff(path: PathLike, known_labels: Sequence[str] = ()) -> Dataset:
+def read_arff(path: PathLike, request: Request) -> Dataset:
     """Nominal features are one-hot, and missing ones NaN. Strings and dates are no features."""
     with open_text(path) as file:
         lines = lines_of(file)
         relation, attributes = read_header(lines, path)
-        places = _label_places(path, relation, attributes, known_labels)
-        labels = [attributes[n] for n in places]
-        is_matrix = len(labels) > 1 or sorted(labels[0].values) == ["0", "1"]
-        rows = _Rows(attributes, path, None if is_matrix else places[0])
-        columns, one_hot = _feature_columns(attributes, set(places))
-        label_blocks = []
+        roles = _roles(path, relation, attributes, request)
+        marked, texts, inputs = (
+            [n for n, role in enumerate(roles) if role in wanted] for wanted in (("label",), _TEXT_ROLES, ("feature",))
+        )
+        rows = _Rows(attributes, path, texts)
+        described = _feature_columns([attributes[n] for n in inputs])
+        places = np.repeat(np.array(inputs, np.intp), [len(column.parts) for column in described])
+        # The value that each one-hot feature stands for, and -1 for any other feature.
+        one_hot = np.array([-1 if c.encoding == 1 else n for c in described for n in range(len(c.parts))])
+        mark_blocks, code_blocks = [], []
 
         def blocks() -> Iterator[NDArray[np.float32]]:
             while block := list(islice(lines, max(1, _BLOCK_CELLS // len(attributes)))):
                 numbers = rows.numbers(block)
-                label_blocks.append(csr_array(numbers[:, places]))
-                features = numbers.take(columns, axis=1)
-                yield np.where(one_hot < 0, features, features == one_hot)
+                mark_blocks.append(csr_array(numbers[:, marked]))
+                code_blocks.append(numbers[:, texts].astype(np.int64))
+                features = numbers.take(places, axis=1)
+                yield np.where((one_hot < 0) | np.isnan(features), features, features == one_hot)
 
-        features = spooled(blocks(), len(columns))
+        features = spooled(blocks(), len(places))
     if not len(features):
         raise InputError(f"{path} has no rows after @data.")
     if rows.weighted:
         log.warning(f"{path}: {rows.weighted:,} rows have weights, which are not used. Every row counts alike.")
-    is_hierarchical, marks = labels[0].kind == "hierarchical", vstack(label_blocks)
-    if is_matrix:
-        targets = Targets.of_array(marks, str(path), [label.name for label in labels])
-    else:
-        sets = [set(cell.split("@")) - UNSCORED_TERMS if is_hierarchical else {cell} for cell in rows.classes]
-        targets = Targets.of_sets((sorted(sets[int(n)] - {"?", ""}) for n in marks.toarray()[:, 0]), str(path))
-    return Dataset(str(path), features, targets, len(columns), is_hierarchical=is_hierarchical, has_missing=True)
+    titles = unique_titles([attribute.name for attribute in attributes])
+    data = Dataset(str(path), features if inputs else None, width=len(places), feature_columns=described, has_missing=True)
+    data.reading = Reading(str(path), "ARFF", columns=dict(zip(titles, roles, strict=True)))
+    by_role = defaultdict(list)
+    for place, codes in zip(texts, np.concatenate(code_blocks).T, strict=True):
+        by_role[roles[place]].append(Series(Title(titles[place]), list(rows.texts[place]), codes))
+    data.splits = splits_of(by_role["split"], str(path))
+    data.keys = {column.title.key: column.cells for column in by_role["id"]}
+    data.sample_names = next(iter(data.keys.values()), None)
+    data.is_hierarchical = any(attribute.kind == "hierarchical" for attribute in attributes)
+    if marked:
+        names = [attributes[n].name for n in marked]
+        data.targets = Targets.of_array(vstack(mark_blocks), str(path), names, request.options)
+    elif by_role["labels"]:
+        data.targets = _class_targets(by_role["labels"][0], data)
+    return data
+
+
+def _class_targets(column: Series, data: Dataset) -> Targets:
+    sets = [set(cell.split("@")) - UNSCORED_TERMS if data.is_hierarchical else {cell} for cell in column.values]
+    distinct = Targets.of_sets([sorted(labels - {"?", ""}) for labels in sets], data.source)
+    is_unknown = np.array([cell == "?" for cell in column.values])[column.codes]
+    return Targets(distinct.matrix[column.codes], distinct.names, False, is_incomplete=is_unknown)
 
 
 class _Rows:
-    """Rows as a number for each attribute. The attribute at `class_place` gives a place in `classes`."""
+    """Rows as a number for each attribute. Those at `text_places` give a place in their `texts`."""
 
-    def __init__(self, attributes: list[Attribute], path: PathLike, class_place: int | None) -> None:
+    def __init__(self, attributes: list[Attribute], path: PathLike, text_places: Sequence[int]) -> None:
         self._attributes, self._path, self.weighted = attributes, path, 0
-        self.classes: dict[str, int] = defaultdict(count().__next__)
+        self.texts = {place: defaultdict[str, int](count().__next__) for place in text_places}
         self._readers = [
-            self.classes.__getitem__ if n == class_place else _reader(attribute)
+            self.texts[n].__getitem__ if n in self.texts else _reader(attribute)
             for n, attribute in enumerate(attributes)
         ]
         # What a sparse row leaves out is 0, which for a nominal attribute is its first value.
@@ -138,32 +145,60 @@ class _Rows:
 def _reader(attribute: Attribute) -> Callable[[str], float]:
     if attribute.kind != "nominal" or not attribute.values:
         return float if attribute.kind == "numeric" else len
-    with suppress(KeyError):  # `{yes,no}` and `{no,yes}` mean the same
-        if sorted(marks := list(map(boolean, attribute.values))) == [False, True]:
-            return dict(zip(attribute.values, marks, strict=True)).__getitem__
+    if _are_marks(attribute.values):  # `{yes,no}` and `{no,yes}` mean the same
+        return {value: mark_of(value) == 1 for value in attribute.values}.__getitem__
     return {value: n for n, value in enumerate(attribute.values)}.__getitem__
 
 
-def _feature_columns(attributes: list[Attribute], label_places: set[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each feature's attribute, and the value that it stands for if it is one-hot, or else -1."""
-    pairs = [
-        (n, value)
-        for n, attribute in enumerate(attributes)
-        if n not in label_places and attribute.kind in ("numeric", "nominal")
-        for value in (range(len(attribute.values)) if attribute.kind == "nominal" and attribute.values[2:] else [-1])
-    ]
-    columns, values = np.array(pairs, np.intp).reshape(-1, 2).T
-    return columns, values
+def _are_marks(values: Sequence[str]) -> bool:
+    return len(values) <= 2 and set(map(mark_of, values)) in ({0, 1}, {-1, 1}, {0})
 
 
-def _label_places(path: PathLike, relation: str, attributes: list[Attribute], known: Sequence[str]) -> list[int]:
-    names = [attribute.name for attribute in attributes]
+def _feature_columns(attributes: Sequence[Attribute]) -> list[FeatureColumn]:
+    titles = unique_titles([attribute.name for attribute in attributes])
+    encodings = (a.values if a.kind == "nominal" and len(a.values) > 2 else 1 for a in attributes)
+    return list(map(FeatureColumn, titles, encodings))
+
+
+def _roles(path: PathLike, relation: str, attributes: list[Attribute], request: Request) -> list[str]:
+    stated = request.options.roles_among([attribute.name for attribute in attributes], _ROLES)
+    labels = [n for n, role in stated.items() if role in ("label", "labels")]
+    labels = labels or [n for n in _label_places(path, relation, attributes, request) if n not in stated]
+    only = attributes[labels[0]] if len(labels) == 1 else None
+    is_class = only and (not _are_marks(only.values) or only.values[0] in request.lexicon) and only.name not in request.lexicon
+    roles = stated | dict.fromkeys(labels, "labels" if is_class else "label")
+    first = min(set(range(len(attributes))) - set(labels), default=0)
+    return [roles.get(n) or _other_role(attribute, n == first) for n, attribute in enumerate(attributes)]
+
+
+def _other_role(attribute: Attribute, is_first: bool) -> str:
+    """Among the words of a text collection, `id` and `split` are features. Those are 0 or 1, or far from the front."""
+    title = Title(attribute.name)
+    if attribute.kind == "nominal" and not _are_marks(attribute.values):
+        values = Series.of(title, attribute.values)
+        if names_splits(values) or (has_split_title(title) and not values.is_integer):
+            return "split"
+    if title.is_id and (attribute.kind == "string" or (is_first and not _are_marks(attribute.values))):
+        return "id"
+    return "feature" if attribute.kind in ("numeric", "nominal") else "ignore"
+
+
+def _label_places(path: PathLike, relation: str, attributes: list[Attribute], request: Request) -> list[int]:
+    """By the first that applies: a hierarchy, Mulan's XML, the graph, Meka's count, or Weka's last attribute."""
     if hierarchical := [n for n, attribute in enumerate(attributes) if attribute.kind == "hierarchical"]:
         return hierarchical[-1:]
-    if counted := re.search(r"-C\s+(-?[1-9]\d*)", relation):
-        count = int(counted[1])
-        return list(range(len(names))[:count] if count > 0 else range(len(names))[count:])
+    lexicon, places = request.lexicon, {attribute.name: n for n, attribute in enumerate(attributes)}
     # Mulan's XML file lies beside the data, under the start of its name.
-    beside = [xml for xml in sorted(Path(path).parent.glob("*.xml")) if Path(path).name.startswith(xml.stem)]
-    wanted = set(read_mulan_labels(beside[-1])[0] if beside else known)
-    return [n for n, name in enumerate(names) if name in wanted] or [len(names) - 1]
+    for xml in sorted(Path(path).parent.glob("*.xml"), reverse=True):
+        if Path(path).name.lower().startswith(xml.stem.lower()):
+            return sorted(places[name] for name in read_mulan_labels(xml)[0] if name in places)
+    last = attributes[-1]
+    if last.kind == "nominal" and last.values and not _are_marks(last.values) and all(v in lexicon for v in last.values):
+        return [len(attributes) - 1]
+    known = [n for name, n in places.items() if lexicon.labels(name) and not name.isdecimal()]
+    if counted := re.search(r"-C\s+(-?[1-9]\d*)", relation):
+        count, everything = int(counted[1]), range(len(attributes))
+        by_count = list(everything[:count] if count > 0 else everything[count:])
+        if not known or not set(known).isdisjoint(by_count):
+            return by_count
+    return known or ([len(attributes) - 1] if last.kind == "nominal" or Title(last.name).label_rank else [])

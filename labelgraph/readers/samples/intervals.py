@@ -1,6 +1,6 @@
 """Timed annotations: MultiTHUMOS, THUMOS, Charades, ActivityNet, and tables of video, label, start and end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,14 @@ import numpy as np
 from labelgraph.errors import InputError, some
 from labelgraph.graph.structure import mask, ranges
 from labelgraph.progress import log
-from labelgraph.readers.samples.dataset import Dataset, Targets, held_out
-from labelgraph.readers.samples.sample_tables import LABEL_TITLES, SAMPLE_TITLES, SPLIT_TITLES
-from labelgraph.readers.tables.table import Table, titled
-from labelgraph.readers.text.decoding import open_text
+from labelgraph.readers.reading import Reading
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.text.decoding import folded, open_text
 
 LONGEST_VIDEO_SECONDS = 1_000_000
 
-_STARTS = ("start", "starttime", "startseconds", "begin", "onset", "timestart", "tstart")
-_ENDS = ("end", "endtime", "endseconds", "stop", "offset", "timeend", "tend")
+_NOTES = ("readme", "classlist", "license", "licence")
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Video:
         if label == "":
             raise InputError(f"{place}: the interval has no label.")
         try:
-            seconds = [float(str(time).replace(",", ".")) for time in (start, end)]
+            seconds = [_seconds(time) for time in (start, end)]
         except ValueError:
             raise InputError(f"{place}: {start!r} to {end!r} are no times in seconds.") from None
         self.intervals.append((str(int(label) if isinstance(label, float) else label), seconds[0], seconds[1]))
@@ -42,6 +41,7 @@ class Video:
 class Intervals:
     source: str
     videos: dict[str, Video]
+    reading: Reading
 
     def __post_init__(self) -> None:
         """Drop or clip the bad intervals, and say how many there were."""
@@ -64,7 +64,7 @@ class Intervals:
                 f"video's end; shortened {clipped} that end after it."
             )
 
-    def framed(self, fps: float, lengths: Mapping[str, int] | None = None, split: str | None = None) -> Dataset:
+    def framed(self, fps: float, lengths: Mapping[str, int] | None = None) -> Dataset:
         """Targets for each frame: the labels that hold at its centre. `lengths` chooses videos and counts frames."""
         if lengths is None:
             ends = {n: v.duration or max((end for *_, end in v.intervals), default=0) for n, v in self.videos.items()}
@@ -88,8 +88,9 @@ class Intervals:
             targets=Targets(matrix, names.tolist(), has_all_columns=False),
             lengths=np.diff(offsets),
             is_per_frame=True,
-            is_test=held_out(splits, self.source, split) if any(splits) else None,
+            splits=np.array(splits) if any(splits) else None,
             sample_names=list(lengths),
+            reading=self.reading,
         )
 
 
@@ -108,48 +109,42 @@ def intervals_of_document(data: Any, source: str) -> Intervals | None:
                 video.add(label, start, end, name)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{source}, video {name}: an interval is [label, start, end] ({error}).") from None
-    return Intervals(source, videos)
+    return Intervals(source, videos, Reading(source, "timed intervals"))
 
 
-def intervals_of_table(table: Table) -> Intervals | None:
-    """A row for each interval, or Charades' row for each video with `c092 11.9 21.2;...`; else None."""
-    roles = (SAMPLE_TITLES, LABEL_TITLES, _STARTS, _ENDS, ("actions",), ("length", "duration"), SPLIT_TITLES)
-    names, labels, starts, ends, actions, durations, splits = (titled(keys, table.columns) for keys in roles)
-    is_clips = names is not None and names.is_unique  # as in AudioSet and Kinetics: one stretch of each video
-    if not names or not (actions or (labels and starts and ends and not is_clips)):
-        return None
-    videos: dict[str, Video] = {}
-    for row, (line, name) in enumerate(zip(table.lines, names.cells, strict=True)):
-        video, place = videos.setdefault(name, Video()), f"{table.source}, line {line}"
-        video.split = splits.cells[row] if splits else ""
-        if durations and durations.is_number and durations.cells[row] and actions:
-            video.duration = float(durations.cells[row].replace(",", "."))
-        if labels and starts and ends:
-            video.add(labels.cells[row], starts.cells[row], ends.cells[row], place)
-        elif actions:
-            for entry in filter(str.strip, actions.cells[row].split(";")):
-                video.add(*_three(entry, place), place)
-    return Intervals(table.source, videos)
+def class_files(folder: Path) -> list[Path]:
+    return [file for file in sorted(folder.glob("*.txt")) if folded(file.stem) not in _NOTES]
 
 
-def read_class_files(folder: Path, files: Sequence[Path]) -> Intervals:
+def read_class_files(folder: Path) -> Intervals:
     """A text file for each class, named after it, with lines of `video start end`."""
     videos: dict[str, Video] = {}
-    for file in files:
+    for file in class_files(folder):
         label = file.stem.removesuffix("_val").removesuffix("_test")
         with open_text(file) as lines:
             for number, line in enumerate(lines, 1):
                 if line.strip() and label != "Ambiguous":
-                    name, start, end = _three(line, f"{file}, line {number}")
+                    name, start, end = three_words(line, f"{file}, line {number}")
                     video = videos.setdefault(name, Video())
                     video.split = next((split for split in ("validation", "test") if f"_{split}_" in name), "")
                     video.add(label, start, end, f"{file}, line {number}")
     if not videos:
         raise InputError(f"{folder} has no intervals. It holds: {some(file.name for file in folder.iterdir())}.")
-    return Intervals(str(folder), dict(sorted(videos.items())))
+    return Intervals(str(folder), dict(sorted(videos.items())), Reading(str(folder), "timed intervals, a file a class"))
 
 
-def _three(text: str, place: str) -> tuple[str, str, str]:
+def _seconds(time: Any) -> float:
+    """>>> _seconds("1,5"), _seconds("01:02.5")
+    (1.5, 62.5)
+    """
+    parts = str(time).replace(",", ".").split(":")
+    seconds = sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+    if seconds != seconds:
+        raise ValueError(time)
+    return seconds
+
+
+def three_words(text: str, place: str) -> tuple[str, str, str]:
     words = text.strip().rsplit(maxsplit=2)
     if len(words) != 3:
         raise InputError(f"{place}: {text.strip()[:40]!r} is not a name, a start and an end.")

@@ -1,100 +1,158 @@
-"""Matching a file's labels to a graph's: by id, then by name, and only then by position."""
+"""Matching a file's labels to a graph's nodes: by name or id, and class numbers by one numbering for all files."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.structure import row_of
+from labelgraph.graph.annotations import Annotations
 from labelgraph.progress import log
-from labelgraph.readers.samples.dataset import Targets
-from labelgraph.readers.text.decoding import folded
+from labelgraph.readers.samples.lexicon import Lexicon
+from labelgraph.readers.samples.targets import Targets
+
+Nodes = NDArray[np.int64]
+"""-1 where the graph has none."""
+
+NUMBERING_NOTES = {
+    "0": "Class numbers count the graph's labels from 0.",
+    "1": "Class numbers count the graph's labels from 1.",
+    "ids": "Class numbers are the labels' ids.",
+    "names": "Class numbers are the labels' names.",
+}
 
 
-def known_labels(graph: LabelGraph) -> list[str]:
-    """Every name and id that a file may use for the graph's labels."""
-    return [*graph.labels, *filter(None, graph.label_ids)]
+def class_numbers(targets: Targets) -> list[str] | None:
+    """The numbers that a file uses for its labels. None if it uses names, or a column for every label."""
+    if targets.names is None:
+        return None if targets.has_all_columns else list(map(str, np.unique(targets.matrix.indices).tolist())) or None
+    return list(targets.names) if targets.names and all(name.isdecimal() for name in targets.names) else None
 
 
-def matched(targets: Targets, graph: LabelGraph, source: str) -> csr_array:
-    """The targets over `graph.labels`."""
-    matrix, count = targets.matrix, len(graph.labels)
-    columns = _by_position(targets, graph, source) if targets.names is None else _by_name(targets, graph, source)
-    if len(bad := np.flatnonzero(columns[matrix.indices] < 0)):
-        row, column = row_of(bad[0], matrix.indptr), matrix.indices[bad[0]]
-        if targets.names is None:
-            raise InputError(f"{source}, row {row}: the label {column} is past the graph's last, {count - 1}.")
-        name = targets.names[column]
-        raise InputError(f"{source}, row {row}: the graph has no label {name!r}.{did_you_mean(name, graph.labels)}")
-    result = csr_array((matrix.data.copy(), columns[matrix.indices], matrix.indptr), shape=(matrix.shape[0], count))
-    result.sum_duplicates()
-    result.data = result.data.clip(max=1)
-    return result
+def choose_numbering(parts: Sequence[Targets], graph: LabelGraph, source: str) -> str | None:
+    """What the class numbers of all these files mean: the first numbering under which each is a label."""
+    numbered = [(part, numbers) for part in parts if (numbers := class_numbers(part))]
+    if not numbered:
+        return None
+    numbers = sorted({number for _, some_numbers in numbered for number in some_numbers})
+    found = {numbering: _numbered(numbers, numbering, graph) >= 0 for numbering in NUMBERING_NOTES}
+    are_arrays = all(part.names is None for part, _ in numbered)
+    has_zero = 0 in map(int, numbers)
+    has_own_numbers = found["names"].any() or found["ids"].any()
+    order = ["0", "names", "ids", "1"] if are_arrays else ["names", "ids", "0", "1"]
+    if has_own_numbers and not (has_zero or are_arrays):  # most likely ids, one of which is wrong
+        order = order[:2]
+    fitting = [numbering for numbering in order if found[numbering].all()]
+    if fitting[:2] == ["0", "1"] and not are_arrays:
+        log.warning(f"{source}: its class numbers are taken to count from 0. If they count from 1, pass --numbering 1.")
+    return fitting[0] if fitting else max(order, key=lambda numbering: found[numbering].sum())
 
 
-def find_all(wanted: Sequence[str], *tiers: Sequence[str | None]) -> np.ndarray:
-    """The place of each text in the first tier that has it, else -1. Namesakes take their places in turn."""
-    found = np.full(len(wanted), -1)
-    for spelling in (str, folded):
-        for tier in tiers:
-            if not len(pending := np.flatnonzero(found < 0)):
-                return found
-            places, taken = defaultdict(list), set(found.tolist())
-            for place, text in reversed(list(enumerate(tier))):
-                if text is not None and place not in taken:
-                    places[spelling(text)].append(place)
-            for row in pending.tolist():
-                if left := places.get(spelling(wanted[row])):
-                    found[row] = left.pop()
-    return found
+def fits(targets: Targets, graph: LabelGraph, numbering: str) -> bool:
+    return bool((_numbered(class_numbers(targets) or [], numbering, graph) >= 0).all())
 
 
-def _by_position(targets: Targets, graph: LabelGraph, source: str) -> np.ndarray:
+def matched(targets: Targets, lexicon: Lexicon, source: str, numbering: str | None = None, by_position: bool = False) -> Annotations:
+    """The targets over `graph.names`. `by_position` takes named columns as the graph's labels, in its order."""
+    graph, matrix = lexicon.graph, targets.matrix
+    assert graph is not None
+    if by_position or (targets.names is None and targets.has_all_columns):
+        entry_nodes, vocabulary = _by_position(targets, graph, source)[matrix.indices], graph.label_nodes
+    else:
+        columns, column_of = np.unique(matrix.indices, return_inverse=True) if targets.names is None else (np.arange(matrix.shape[1]), matrix.indices)
+        words = list(map(str, columns.tolist())) if targets.names is None else targets.names
+        nodes = _nodes(words, targets, lexicon, source, numbering)
+        entry_nodes = nodes[column_of]
+        if len(bad := np.flatnonzero(entry_nodes < 0)):
+            raise _unmatched(words[column_of[bad[0]]], f"{source}, {targets.place(bad[0])}", targets, lexicon, numbering)
+        vocabulary = nodes[nodes >= 0] if targets.has_all_columns else graph.label_nodes
+    values = _merged(matrix, entry_nodes, len(graph.names))
+    if targets.is_incomplete is None or not targets.is_incomplete.any():
+        return Annotations.of(values, vocabulary)
+    is_spoken_of = np.zeros((2, len(graph.names)), bool)
+    is_spoken_of[0, vocabulary] = True
+    return Annotations(values, is_spoken_of, targets.is_incomplete.astype(np.int64))
+
+
+def title_nodes(titles: Sequence[str], lexicon: Lexicon) -> Nodes:
+    """The node of each column. Columns with the title of several nodes take them in turn."""
+    assert lexicon.graph is not None
+    if tuple(titles) == lexicon.graph.labels:
+        return np.array(lexicon.graph.label_nodes, np.int64)
+    choices = [tuple(lexicon.nodes(title)) for title in titles]
+    wanted, turns = Counter(choices), Counter[tuple[int, ...]]()
+    nodes = []
+    for choice in choices:
+        is_clear = len(choice) == 1 or 0 < len(choice) == wanted[choice]
+        nodes.append(choice[turns[choice] % len(choice)] if is_clear else -1)
+        turns[choice] += 1
+    return np.array(nodes, np.int64)
+
+
+def _nodes(words: Sequence[str], targets: Targets, lexicon: Lexicon, source: str, numbering: str | None) -> Nodes:
+    assert lexicon.graph is not None
+    if numbering is not None and class_numbers(targets):
+        if numbering in ("0", "1"):
+            _check_order(lexicon.graph, source)
+        return _numbered(words, numbering, lexicon.graph)
+    if not targets.has_all_columns:  # a lone name can't choose between namesakes
+        return np.array([found[0] if len(found := lexicon.nodes(word)) == 1 else -1 for word in words], np.int64)
+    nodes = title_nodes(words, lexicon)
+    return nodes if targets.ids is None else np.where(nodes < 0, title_nodes(targets.ids, lexicon), nodes)
+
+
+def _numbered(numbers: Sequence[str], numbering: str, graph: LabelGraph) -> Nodes:
+    if numbering in ("0", "1"):
+        places = np.array([min(int(number), len(graph.labels) + 1) for number in numbers], np.int64) - int(numbering)
+        is_label = (places >= 0) & (places < len(graph.labels))
+        return np.where(is_label, graph.label_nodes[np.where(is_label, places, 0)], -1)
+    words = graph.names if numbering == "names" else graph.ids
+    concepts_first = np.argsort(graph.is_label, kind="stable").tolist()
+    node_of = {words[node]: node for node in concepts_first}
+    return np.array([node_of.get(number, node_of.get(number.lstrip("0") or "0", -1)) for number in numbers], np.int64)
+
+
+def _by_position(targets: Targets, graph: LabelGraph, source: str) -> Nodes:
     width, count = targets.matrix.shape[1], len(graph.labels)
     _check_order(graph, source)
-    if targets.has_all_columns and width != count:
+    if width != count:
         raise InputError(f"{source} has {width:,} label columns, but the graph has {count:,} labels.")
-    return np.r_[np.arange(min(width, count)), np.full(max(width - count, 0), -1)]
+    return np.array(graph.label_nodes, np.int64)
 
 
-def _by_name(targets: Targets, graph: LabelGraph, source: str) -> np.ndarray:
-    names, count = list(targets.names or ()), len(graph.labels)
-    if tuple(names) == graph.labels:
-        return np.arange(count)
-    keys = [graph.keys[node] for node in graph.label_nodes]
-    # One label may be spelled several ways in free text, but a lone name can't choose between namesakes.
-    columns = find_all(names, graph.label_ids, keys, graph.labels if targets.has_all_columns else ())
-    spelled = {folded(names[n]): column for n, column in enumerate(columns) if column >= 0}
-    columns = np.array(
-        [c if c >= 0 else spelled.get(folded(name), -1) for name, c in zip(names, columns, strict=True)], int
-    )
-    if targets.ids is not None:
-        columns = np.where(columns < 0, find_all(targets.ids, graph.label_ids), columns)
-    if (columns >= 0).all():
-        return columns
-    if all(name.isdecimal() for name in names):
-        return _by_number(np.array([min(int(name), 1 << 40) for name in names]), columns, graph, source)
-    if (columns < 0).all() and targets.has_all_columns and len(names) == count:
-        log.warning(f"No label name of {source} ({some(names, 3)}) is in the graph, so they are matched by position.")
-        return _by_position(targets, graph, source)
-    for name in (name for name, column in zip(names, columns, strict=True) if column < 0 and name in graph.labels):
-        graph.label_columns([name])  # raises, and lists the namesakes
-    return columns
+def _merged(matrix: csr_array, entry_nodes: Nodes, width: int) -> csr_array:
+    """The entries under their nodes. Where a row gives one node twice, the higher value stands."""
+    values = csr_array((matrix.data.astype(np.float32), entry_nodes, matrix.indptr.copy()), shape=(matrix.shape[0], width))
+    values.sort_indices()
+    if values.has_canonical_format:
+        return values
+    entries = values.tocoo()
+    cells = entries.row.astype(np.int64) * width + entries.col
+    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
+    return csr_array((np.fmax.reduceat(entries.data, firsts), np.divmod(cells[firsts], width)), shape=values.shape)
 
 
-def _by_number(numbers: np.ndarray, by_id: np.ndarray, graph: LabelGraph, source: str) -> np.ndarray:
-    """Numbers that are not all ids count the labels, from 1 if they reach the count and from 0 otherwise."""
-    count = len(graph.labels)
-    if (by_id >= 0).any() and not (numbers.min() == 0 and numbers.max() < count):
-        return by_id
-    _check_order(graph, source)
-    places = numbers - (numbers.min() > 0 and numbers.max() == count)
-    if numbers.min() > 0 and numbers.max() < count:
-        log.warning(f"{source}: its numbers are taken to count from 0. If not, give the label list an index column.")
-    return np.where(places < count, places, -1)
+def _unmatched(word: str, place: str, targets: Targets, lexicon: Lexicon, numbering: str | None) -> InputError:
+    graph = lexicon.graph
+    assert graph is not None
+    if numbering is not None and class_numbers(targets):
+        return InputError(
+            f"{place}: the label {word} is none of the graph's {len(graph.labels):,}. {NUMBERING_NOTES[numbering]} "
+            "If they should not, pass --numbering with 0, 1, ids or names."
+        )
+    if len(nodes := lexicon.nodes(word)) > 1:
+        keys = some((repr(graph.keys[node]) for node in nodes), 10)
+        return InputError(f"{place}: {len(nodes)} nodes are called {word!r}. Use one of: {keys}.")
+    if not targets.has_all_columns:
+        remedy = f"If it stands for no label, pass --absent {word!r}."
+    elif len(targets.names or ()) == len(graph.labels):
+        remedy = "If the file has the graph's labels in order, under other names, pass --numbering 0."
+    else:
+        remedy = "Add it to the graph, or remove it from the file."
+    return InputError(f"{place}: the graph has no label {word!r}.{did_you_mean(word, graph.labels)} {remedy}")
 
 
 def _check_order(graph: LabelGraph, source: str) -> None:

@@ -1,165 +1,189 @@
-"""Tables with a row for each sample: its labels and, in a data file, its features."""
+"""Tables with a row for each sample, for each of a sample's labels, or for each timed interval."""
 
-import csv
-import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from labelgraph.errors import InputError
-from labelgraph.files import PathLike
-from labelgraph.readers.samples.dataset import Dataset, Targets, held_out
-from labelgraph.readers.samples.storage import spooled
-from labelgraph.readers.tables.table import Column, Table, titled, titles
-from labelgraph.readers.tables.tabular import separator_of, table_of_text
-from labelgraph.readers.taxonomies.membership_tables import is_marks
-from labelgraph.readers.text.decoding import folded, open_text
+from labelgraph.errors import InputError, some
+from labelgraph.progress import log
+from labelgraph.readers.reading import Reading
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.intervals import Intervals, Video, three_words
+from labelgraph.readers.samples.label_cells import LabelCells
+from labelgraph.readers.samples.pairing import ROW_INDEX
+from labelgraph.readers.samples.request import Request
+from labelgraph.readers.samples.series import LongTable, Series
+from labelgraph.readers.samples.spelled_numbers import is_number
+from labelgraph.readers.samples.splits import Splits, splits_of
+from labelgraph.readers.samples.table_features import table_features
+from labelgraph.readers.samples.table_labels import mark_values, table_targets
+from labelgraph.readers.samples.table_roles import Roles, find_roles
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.samples.titles import SAMPLE_TITLES
 
-LABEL_TITLES = (
-    "labels", "label", "positivelabels", "labelname", "labelnames", "tags", "classes", "class", "classname",
-    "categories", "category", "categoryid", "labelid", "classid", "target", "targets", "y", "action", "activity",
-)  # fmt: skip
-SAMPLE_TITLES = (
-    "videoid", "video", "videoname", "ytid", "youtubeid", "imageid", "image", "imagename", "filename", "file",
-    "path", "sample", "sampleid", "id", "index", "unnamed:0",
-)  # fmt: skip
-SPLIT_TITLES = ("istest", "split", "subset")
-
-_BLOCK_CELLS = 1 << 19
-_HEAD_LINES = 300
+_LEAST_GROUPS = 20
+"""With fewer, keeping each group whole would leave too coarse a choice of validation rows."""
 
 
-@dataclass
-class _Roles:
-    """Which columns hold what, by position."""
+def read_samples_table(table: LongTable, request: Request) -> Dataset | Intervals:
+    roles = find_roles(table, request)
+    splits = splits_of(roles.with_role("split"), table.source)
+    names = _name_column(roles)
+    has_labels = bool(roles.labels.cells or roles.labels.marks)
+    if not request.wants_features and not has_labels:
+        raise InputError(
+            f"{table.source} has no column of labels, and none named as a label. Name it with --role COLUMN=labels. "
+            f"The columns are: {some((column.title for column in table.columns), 12)}."
+        )
+    if names is not None and _is_timed(roles, names, request):
+        return _intervals(roles, names, splits, request)
+    roles.give("ignore", roles.with_role("start", "end", "duration"))
 
-    label_sets: int | None
-    label_marks: list[int]
-    sample: int | None
-    split: int | None
-
-
-def label_set(cell: str, known: Collection[str]) -> list[str]:
-    """The labels in one cell. `known` holds folded names, since a name may itself have a comma or a space."""
-    parts = [re.sub(r"^(\d+)\.0$", r"\1", cell)]
-    for separator in (r"[|;]", ",", r"\s+"):
-        pieces = ([part] if folded(part) in known else re.split(separator, part.strip("[]")) for part in parts)
-        split = [piece.strip(" '\"") for piece in chain.from_iterable(pieces)]
-        if separator != r"\s+" or all(folded(piece) in known or piece.isdigit() for piece in filter(None, split)):
-            parts = split
-    return list(filter(None, parts))
-
-
-def annotations_of(table: Table, known: Collection[str], split: str | None = None) -> Dataset:
-    """Label sets, one column of them or a 0/1 column for each label. Rows of one sample are joined."""
-    roles, columns = _roles(table, known), table.columns
-    if roles.label_sets is None and not roles.label_marks:
-        if all(map(is_marks, columns)):
-            roles.label_marks = list(range(len(columns)))
-        elif not table.has_header:  # ragged rows of names, perhaps after the sample's own
-            named = columns[0].values and folded(min(columns[0].values)) not in known and len(columns) > 1
-            rows = zip(*(column.cells for column in columns[bool(named) :]), strict=True)
-            return Dataset(
-                table.source, targets=Targets.of_sets((label_set("|".join(r), known) for r in rows), table.source)
-            )
-        else:
-            raise InputError(f"{table.source} has no column `labels`, and none named as a label: {titles(columns)}.")
-    splits = None if roles.split is None else held_out(columns[roles.split].cells, table.source, split)
-    if roles.label_sets is None:
-        marked = [columns[n] for n in roles.label_marks]
-        matrix = cell_numbers(np.array([column.cells for column in marked]).T, marked, table.lines, table.source, "0")
-        names = [column.title for column in marked] if table.has_header else None
-        return Dataset(table.source, targets=Targets.of_array(matrix, table.source, names), is_test=splits)
-    samples = range(len(table.lines)) if roles.sample is None else columns[roles.sample].cells
-    confidence = titled(["confidence"], columns)
-    sets: dict[object, list[str]] = {}
-    last_rows = {}
-    for row, (sample, cell) in enumerate(zip(samples, columns[roles.label_sets].cells, strict=True)):
-        is_denied = confidence is not None and confidence.cells[row] in ("0", "0.0")
-        sets.setdefault(sample, []).extend([] if is_denied else label_set(cell, known))
-        last_rows[sample] = row
-    return Dataset(
-        table.source,
-        targets=Targets.of_sets(sets.values(), table.source),
-        is_test=None if splits is None else splits[list(last_rows.values())],
-        sample_names=None if roles.sample is None else list(map(str, sets)),
-    )
-
-
-def read_feature_table(path: PathLike, known: Collection[str], split: str | None = None) -> Dataset:
-    """A CSV file of features, streamed. Every numeric column without another role is a feature."""
-    with open_text(path) as file:
-        head = list(islice(file, _HEAD_LINES))
-        separator = separator_of("".join(head)) or ","
-        table = table_of_text("".join(head), separator, path)
-        roles = _roles(table, known)
-        taken = {roles.label_sets, roles.sample, roles.split, *roles.label_marks}
-        inputs = [n for n, c in enumerate(table.columns) if n not in taken and c.values and is_mostly_numbers(c)]
-        if not inputs:
-            raise InputError(f"{path} has no columns of numbers to use as features.")
-        reader = csv.reader(chain(head, file), delimiter=separator, skipinitialspace=True)
-        rows = ((reader.line_num, row) for row in reader if reader.line_num >= table.lines[0] and "".join(row).strip())
-        kept = sorted(n for n in taken if n is not None)
-        others: list[NDArray[np.str_]] = []
-        lines: list[int] = []
-        places = [column.place for column in table.columns]
-
-        def blocks() -> Iterator[NDArray[np.float32]]:
-            while block := list(islice(rows, max(1, _BLOCK_CELLS // len(places)))):
-                for line, row in block:
-                    if len(row) <= places[-1] or "".join(row[places[-1] + 1 :]).strip():
-                        raise InputError(f"{path}, line {line} has {len(row)} cells, not {places[-1] + 1}.")
-                cells = np.array([row[: places[-1] + 1] for _, row in block], object)[:, places]
-                lines.extend(line for line, _ in block)
-                others.append(cells[:, kept])
-                yield cell_numbers(
-                    cells[:, inputs], [table.columns[n] for n in inputs], lines[-len(block) :], str(path)
-                )
-
-        features = spooled(blocks(), len(inputs))
-    cells = np.concatenate(others)
-    columns = [Column(table.columns[n].title, [c.strip() for c in cells[:, at]]) for at, n in enumerate(kept)]
-    names = None if roles.sample is None else columns.pop(kept.index(roles.sample)).cells
-    if roles.label_sets is None and not roles.label_marks:
-        data = Dataset(str(path))
-    else:
-        data = annotations_of(Table(str(path), columns, lines, has_header=True), known, split)
-    data.features, data.width, data.sample_names = features, len(inputs), names
-    data.feature_names = [table.columns[n].key for n in inputs] if table.has_header else None
+    data = Dataset(table.source, splits=splits)
+    if request.wants_labels and has_labels:
+        data.targets = _with_values(table_targets(table, roles.labels, request), roles, request)
+    if request.wants_features:
+        _add_features(data, roles, request)
+    data.keys = {_key_title(column, table): column.cells for column in roles.with_role("id")}
+    data.sample_names = None if names is None else data.keys[_key_title(names, table)]
+    people = (column for column in roles.with_role("id") if column.title.is_person)
+    data.groups = next((column.codes for column in people if len(column.values) >= _LEAST_GROUPS), None)
+    if names is not None and not names.is_unique and not request.wants_features and not roles.labels.marks:
+        data = _joined_rows(data, names)
+    data.reading = _reading(roles)
     return data
 
 
-def _roles(table: Table, known: Collection[str]) -> _Roles:
-    columns = list(table.columns) if table.has_header else []
-    marks = [n for n, column in enumerate(columns) if column.key in known and not column.title.isdigit()]
-    others = [column for n, column in enumerate(columns) if n not in marks]
-    found = (titled(keys, others) for keys in (LABEL_TITLES, SAMPLE_TITLES, SPLIT_TITLES))
-    label_sets, sample, split = (None if column is None else columns.index(column) for column in found)
-    if sample is None and columns and columns[0].title == "1" and columns[0].is_unique:  # pandas' nameless index
-        sample = 0
-    return _Roles(label_sets, marks if label_sets is None else [], sample, split)
+def _reading(roles: Roles) -> Reading:
+    table = roles.table
+    return Reading(table.source, table.format, table.has_header, roles.by_title(), roles.notes)
 
 
-def is_mostly_numbers(column: Column) -> bool:
-    return 2 * sum(Column("", [cell]).is_number for cell in column.cells) >= len(column.cells)
+def _key_title(column: Series, table: LongTable) -> str:
+    is_made_up = column.title.is_row_index or (column.title == "1" and table.has_header)
+    return ROW_INDEX if is_made_up and column.is_integer else column.title.key
 
 
-def cell_numbers(
-    cells: np.ndarray, columns: list[Column], lines: Sequence[int], source: str, empty: str = ""
-) -> NDArray[np.float32]:
-    try:
-        return cells.astype(np.float32)
-    except ValueError:
-        numbers = np.empty(cells.shape, np.float32)
-    for (row, place), cell in np.ndenumerate(cells):
-        text = cell.strip().lower().replace(",", ".") or empty
-        try:
-            numbers[row, place] = {"true": 1, "false": 0}.get(text, text)
-        except ValueError:
-            raise InputError(
-                f"{source}, line {lines[row]}: {cell!r} under {columns[place].title!r} is no number."
-            ) from None
-    return numbers
+def _name_column(roles: Roles) -> Series | None:
+    """The id that names the samples. One that repeats does so only if its title says so, or if it has no rival."""
+    ids = roles.with_role("id")
+    others = [column for column in roles.with_role("ignore", "feature") if column.share(is_number) > 0.5]
+    is_bare = len(ids) == 1 and not others and all(isinstance(c, Series) for c in roles.table.columns)
+
+    def rank(column: Series) -> tuple[bool, int, bool, bool]:
+        key = column.title.key
+        place = SAMPLE_TITLES.index(key) if key in SAMPLE_TITLES[:-2] else len(SAMPLE_TITLES)
+        return _key_title(column, roles.table) == ROW_INDEX, place, not column.is_unique, column.is_integer
+
+    named = [c for c in ids if c.is_unique or c.title.key in SAMPLE_TITLES or c in roles.stated or is_bare or not (c.is_integer or c.title.is_id)]
+    return min(named, key=rank, default=None)
+
+
+def _add_features(data: Dataset, roles: Roles, request: Request) -> None:
+    table = roles.table
+    columns = [column for column in table.columns if roles.given[column] in ("feature", "category")]
+    if not columns:
+        raise InputError(
+            f"{table.source} has no columns to use as features. Name them with --role COLUMN=feature, "
+            "or pass a file of labels alone with --annotations."
+        )
+    numeric = {column.title for column in request.feature_columns or () if isinstance(column.encoding, int)}
+    is_category = [True if roles.given[c] == "category" else False if c.title in numeric else None for c in columns]
+    data.features, described = table_features(table, columns, is_category)
+    data.width, data.has_missing = data.features.shape[1], True
+    has_titles = not all(column.title.isdecimal() and column.encoding == 1 for column in described)
+    data.feature_columns = described if has_titles else None
+    data.discrete_columns = [c for c in columns if isinstance(c, Series) and c not in roles.stated and has_titles]
+    if categories := [f"{c.title} ({len(c.parts)})" for c in described if isinstance(c.encoding, list)]:
+        roles.notes.append(f"Each category is a feature of its own: {some(categories)}.")
+    unused = set(roles.with_role("ignore")) - roles.stated - set(roles.labels.copies)
+    texts = [c.title for c in table.columns if c in unused and isinstance(c, Series) and not c.is_integer]
+    if texts and request.feature_columns is None:
+        log.warning(f"{table.source}: free text is no feature, so {some(map(repr, texts))} is left out.")
+
+
+def _with_values(targets: Targets, roles: Roles, request: Request) -> Targets:
+    """Each row's labels take the row's value. Where some are denied, a label that is not listed is unknown."""
+    if not (columns := roles.with_role("value")):
+        return targets
+    meanings = mark_values(roles.table, columns[:1], request)
+    values = np.array([meanings[value] for value in columns[0].values], np.float32)[columns[0].codes]
+    matrix = targets.matrix.copy()
+    matrix.data = matrix.data * np.repeat(values, np.diff(matrix.indptr))
+    is_open = ((values < 0.5).any() and "blank" not in request.options.absent) or "blank" in request.options.unknown
+    roles.notes.append(f"A label that a sample does not list is {'unknown' if is_open else 'absent'}.")
+    return replace(targets, matrix=matrix, is_incomplete=np.full(len(values), True) if is_open else targets.is_incomplete)
+
+
+def _joined_rows(data: Dataset, names: Series) -> Dataset:
+    """One row for each sample, from one for each of its labels. A label that is listed twice takes its highest value."""
+    targets = data.targets
+    assert targets is not None
+    firsts = np.sort(np.unique(names.codes, return_index=True)[1])
+    sample_of = np.argsort(names.codes[firsts])[names.codes]
+    entries, width = targets.matrix.tocoo(), targets.matrix.shape[1]
+    cells, cell_of = np.unique(sample_of[entries.row] * width + entries.col, return_inverse=True)
+    values = np.full(len(cells), np.nan, np.float32)
+    np.fmax.at(values, cell_of, entries.data)
+    matrix = csr_array((values, np.divmod(cells, max(width, 1))), shape=(len(firsts), width))
+    is_incomplete = None if targets.is_incomplete is None else np.bincount(sample_of, targets.is_incomplete) > 0
+    if data.splits is not None and len(odd := np.flatnonzero(data.splits != data.splits[firsts][sample_of])):
+        raise InputError(f"{data.source}: {names.cells[odd[0]]!r} is in two splits. Give each sample one.")
+    lines = None if targets.lines is None else np.asarray(targets.lines)[firsts]
+    return Dataset(
+        data.source,
+        targets=replace(targets, matrix=matrix, is_incomplete=is_incomplete, lines=lines),
+        splits=None if data.splits is None else data.splits[firsts],
+        sample_names=[names.values[code] for code in names.codes[firsts].tolist()],
+    )
+
+
+def _is_timed(roles: Roles, names: Series, request: Request) -> bool:
+    """Whether the times label frames. In AudioSet and Kinetics they only say where each clip was cut."""
+    if _timed_actions(roles):
+        return True
+    if not (roles.with_role("start") and roles.with_role("end") and roles.labels.cells):
+        return False
+    are_clips = names.title.key in ("ytid", "youtubeid")
+    return request.fps is not None or not names.is_unique or (request.is_for_frames and not are_clips)
+
+
+def _timed_actions(roles: Roles) -> Series | None:
+    """Charades' column of `c092 11.9 21.2;...`."""
+
+    def has_times(cell: str) -> bool:
+        words = cell.partition(";")[0].split()
+        return len(words) > 2 and all(map(is_number, words[-2:]))
+
+    actions = (column for column in roles.labels.cells if column.title.key == "actions")
+    return next((column for column in actions if column.share(has_times) > 0.5), None)
+
+
+def _intervals(roles: Roles, names: Series, splits: Splits | None, request: Request) -> Intervals:
+    table, actions = roles.table, _timed_actions(roles)
+    labels = LabelCells(actions or roles.labels.cells[0], request.lexicon)
+    times = roles.with_role("start")[:1] + roles.with_role("end")[:1]
+    if any("frame" in column.title.words and column not in roles.stated for column in times):
+        raise InputError(
+            f"{table.source} counts time in frames, whose rate is not known. Give the times in seconds, "
+            f"or pass --role {times[0].title}=ignore to label whole videos."
+        )
+    # Beside a start and an end, a duration is the interval's own.
+    roles.give("ignore", roles.with_role("value") + [c for c in roles.with_role("duration") if not actions and c not in roles.stated])
+    durations = next((column.cells for column in roles.with_role("duration")), [""] * len(table))
+    videos: dict[str, Video] = {}
+    columns = (names.cells, labels.column.cells, durations, *(column.cells for column in times))
+    for row, (name, cell, duration, *span) in enumerate(zip(*columns, strict=True)):
+        video = videos.setdefault(name, Video())
+        place = f"{table.source}, {f'row {row}' if table.lines is None else f'line {table.lines[row]}'}"
+        video.split = "" if splits is None else str(splits[row])
+        if duration and is_number(duration):
+            video.duration = float(duration.replace(",", "."))
+        if actions:
+            for entry in filter(str.strip, cell.split(";")):
+                video.add(*three_words(entry, place), place)
+        else:
+            for label in labels.labels(cell) or [""]:
+                video.add(label, span[0], span[1], place)
+    return Intervals(table.source, videos, _reading(roles))

@@ -5,23 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from labelgraph.graph import LabelGraph
-from labelgraph.readers.samples.dataset import Dataset, as_floats
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.feature_layout import as_floats
 
 _WITNESSES = 200
 _SEEN_SHARE = 0.3
 
 
-def witnesses(data: Dataset, rows: np.ndarray, targets: csr_array) -> dict[str, Any]:
+def witnesses(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> dict[str, Any]:
     """Checksums of an even spread of the rows and, for want of features or names, of all their label sets."""
     spread = rows[np.unique(np.linspace(0, len(rows) - 1, _WITNESSES).astype(int))]
     marks = _feature_marks(data, spread) if data.features is not None else _name_marks(data, spread)
-    return {"samples": len(rows), "witnesses": sorted(marks), "labels": None if marks else _label_mark(targets)}
+    labels = None if marks else _label_mark(graph, data, rows)
+    return {"samples": len(rows), "witnesses": sorted(marks), "labels": labels}
 
 
-def learned_from(graph: LabelGraph, data: Dataset, rows: np.ndarray, targets: csr_array) -> str | None:
+def learned_from(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> str | None:
     """The name of the annotations, if the graph learned edges from a good share of these rows."""
     records = graph.provenance.get("learned_from", [])
     if not records:
@@ -31,7 +32,7 @@ def learned_from(graph: LabelGraph, data: Dataset, rows: np.ndarray, targets: cs
         hits = len(marks.intersection(record["witnesses"]))
         # A few rows recur by chance in most data sets, such as those of zeros.
         expected = len(record["witnesses"]) * min(1, len(rows) / record["samples"])
-        if hits >= max(3, _SEEN_SHARE * expected) or (record["labels"] or "none") == _label_mark(targets):
+        if hits >= max(3, _SEEN_SHARE * expected) or (record["labels"] or "none") == _label_mark(graph, data, rows):
             return str(record["source"])
     return None
 
@@ -53,8 +54,11 @@ def _feature_marks(data: Dataset, rows: np.ndarray) -> set[str]:
     return _checksums(row.tobytes() for block in blocks for row in block)
 
 
-def _label_mark(targets: csr_array) -> str | None:
+def _label_mark(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> str | None:
     """A checksum of the label sets in any order. None where another sample could easily have the same."""
+    if data.annotations is None:
+        return None
+    targets = data.annotations.values[data.label_rows(rows)][:, graph.label_nodes]
     sets = targets.astype(bool) @ np.random.default_rng(0).integers(1 << 40, size=targets.shape[1])
     if np.diff(targets.indptr).max() <= 1:
         if len(np.unique(np.diff(sets))) <= targets.shape[1] + 1:  # sorted by class, or in turns

@@ -13,6 +13,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
@@ -63,6 +64,17 @@ class Joined:
 
     def __getitem__(self, index: Any) -> NDArray[Any]:
         return np.concatenate([part[index] for part in self.parts], axis=-1)
+
+
+@dataclass
+class SparseRows:
+    matrix: csr_array
+
+    def __len__(self) -> int:
+        return self.matrix.shape[0]
+
+    def __getitem__(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        return self.matrix[rows].toarray()
 
 
 def spooled(blocks: Iterable[NDArray[np.float32]], width: int) -> Array:

@@ -3,6 +3,7 @@
 import struct
 from array import array
 from collections.abc import Iterator, Sequence
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,15 @@ from numpy.typing import NDArray
 
 from labelgraph.errors import InputError
 from labelgraph.progress import track
-from labelgraph.readers.samples.dataset import Dataset, Targets
+from labelgraph.readers.reading import Reading
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.text.decoding import suffix_of
 
 _VIDEO_FEATURES = (b"mean_rgb", b"mean_audio")
 _FRAME_FEATURES = (b"rgb", b"audio", b"audio_embedding")
+_IDS = (b"id", b"video_id")
+_SUFFIXES = (".tfrecord", ".tfrecords")
 _HEAD = struct.Struct("<QI")
 _COMPRESSED = (b"\x1f\x8b", b"\x78\x01", b"\x78\x9c", b"\x78\xda")  # gzip and zlib
 Span = tuple[int, int]
@@ -39,14 +45,21 @@ class _Records:
             return _decode(file.read(size))[0]
 
 
-def read_tfrecords(shards: Sequence[Path]) -> Dataset:
-    """Check and index every record. Only labels and places stay in memory."""
+def shards_at(path: Path) -> list[Path]:
+    """A shard, or those in a folder or matching a pattern."""
+    files = path.iterdir() if path.is_dir() else [path] if path.exists() else map(Path, glob(str(path)))  # noqa: PTH207
+    return sorted(file for file in files if suffix_of(file) in _SUFFIXES)
+
+
+def read_tfrecords(path: Path) -> Dataset:
+    """Check and index every record. Only labels, names and places stay in memory."""
+    shards, names = shards_at(path) or [path], []
     places, lengths, numbers, starts = array("q"), array("q"), array("q"), array("q", [0])
     forms = set()
     for number, shard in enumerate(track(shards, "Indexing shards")):
         for row, (start, record) in enumerate(_records(shard)):
             try:
-                features, labels = _decode(record)
+                features, labels, name = _decode(record)
             except (IndexError, ValueError):
                 raise InputError(f"{shard}, record {row}: not a YouTube-8M or AudioSet example.") from None
             forms.add((features.ndim, features.shape[-1]))
@@ -54,6 +67,7 @@ def read_tfrecords(shards: Sequence[Path]) -> Dataset:
                 raise InputError(f"{shard}, record {row}: its features {features.shape} are unlike those before.")
             places.extend((number, start, len(record)))
             lengths.append(len(features))
+            names.append(name)
             numbers.extend(labels)
             starts.append(len(numbers))
     source = str(shards[0]) + (f" and {len(shards) - 1} more" if len(shards) > 1 else "")
@@ -66,6 +80,8 @@ def read_tfrecords(shards: Sequence[Path]) -> Dataset:
         Targets.of_numbers(np.array(numbers), np.array(starts), source) if numbers else None,
         width,
         np.array(lengths) if dimensions == 2 else None,
+        sample_names=names if all(names) else None,
+        reading=Reading(source, "TFRecord"),
     )
 
 
@@ -90,8 +106,8 @@ def _checksum(data: bytes) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
-def _decode(record: bytes) -> tuple[NDArray[Any], list[int]]:
-    """A record's features and labels. Both message types hold maps from names to features."""
+def _decode(record: bytes) -> tuple[NDArray[Any], list[int], str]:
+    """A record's features, labels and video id. Both message types hold maps from names to features."""
     named = {}
     for section in _fields(record, (0, len(record))):
         for entry in _fields(record, section):
@@ -102,13 +118,16 @@ def _decode(record: bytes) -> tuple[NDArray[Any], list[int]]:
         while at < end:
             label, at = _varint(record, at)
             labels.append(label if label < 1 << 63 else -1)
+    ids = (record[a:b] for key in _IDS if key in named for a, b in _items(record, named[key]))
+    video_id = next(ids, b"").decode(errors="replace")
     if video := [named[key] for key in _VIDEO_FEATURES if key in named]:
-        return np.frombuffer(b"".join(record[a:b] for span in video for a, b in _items(record, span)), "<f4"), labels
+        floats = b"".join(record[a:b] for span in video for a, b in _items(record, span))
+        return np.frombuffer(floats, "<f4"), labels, video_id
     parts = []
     for name in filter(named.__contains__, _FRAME_FEATURES):
         frames = [record[a:b] for frame in _fields(record, named[name]) for a, b in _items(record, frame)]
         parts.append(np.frombuffer(b"".join(frames), np.uint8).reshape(len(frames), -1))
-    return np.hstack(parts), labels
+    return np.hstack(parts), labels, video_id
 
 
 def _items(record: bytes, feature: Span) -> list[Span]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,8 +14,12 @@ from torch import Tensor
 
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import ranges
-from labelgraph.readers.samples.dataset import Dataset, as_floats
+from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.feature_layout import as_floats
+from labelgraph.readers.samples.seen_rows import learned_from
+from labelgraph.readers.samples.splits import Splits, scored_rows, training_rows, validation_rows
 
 Rows = NDArray[np.int64]
 
@@ -27,11 +31,13 @@ _USUAL_SHARE, _ENOUGH_ROWS, _ENOUGH_FRAMES, _LEAST_TO_SPLIT = 0.15, 1500, 30_000
 class Batch(NamedTuple):
     features: Tensor
     targets: Tensor | None
-    """(batch, labels), or for each frame (batch, time, labels)."""
+    """(batch, nodes), or for each frame (batch, time, nodes). NaN is unknown, or padding."""
     lengths: Tensor | None
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(part if part is None else part.to(device, non_blocking=True) for part in self))  # type: ignore[arg-type]
+        # Only CUDA copies pageable memory before it returns. MPS may read it after it is freed.
+        moved = (part if part is None else part.to(device, non_blocking=torch.device(device).type == "cuda") for part in self)
+        return Batch(*moved)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -39,10 +45,13 @@ class Samples:
     """Some rows of one or more data files. Features stay where they are until a batch needs them."""
 
     files: Sequence[Dataset]
-    targets: csr_array | None
-    """Over `graph.labels`, for all rows or frames of all files."""
+    targets: Annotations | None
+    """For all rows or frames of all files."""
     rows: Rows
     """The chosen rows, counted through all files."""
+    layout: dict[str, Any] = field(default_factory=dict)
+    """How the data was read, as JSON data. Given to `open_samples`, it has later files read in the same way."""
+    label_nodes: Any = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,8 +77,8 @@ class Samples:
 
     @cached_property
     def are_bytes(self) -> bool:
-        file = self.files[0]
-        return bool(file.features[0 if self.is_sequence else np.zeros(1, int)].dtype == np.uint8)
+        first = 0 if self.is_sequence else np.zeros(1, int)
+        return all(file.features[first].dtype == np.uint8 for file in self.files)
 
     @cached_property
     def _file_starts(self) -> Rows:
@@ -94,32 +103,83 @@ class Samples:
         names = [name for file in self.files for name in file.sample_names or map(str, range(len(file)))]
         return [names[row] for row in self.rows]
 
-    def marked(self, test: bool) -> "Samples":
-        """Those rows that files with test marks keep for testing, or for training. Other files count whole."""
-        flags = np.concatenate([np.full(len(f), test) if f.is_test is None else f.is_test for f in self.files])
-        if not (chosen := flags[self.rows] == test).any():
-            raise InputError(f"{self.source} marks none of its rows for {'testing' if test else 'training'}.")
-        return self[chosen]
+    @property
+    def has_splits(self) -> bool:
+        return any(file.splits is not None for file in self.files)
+
+    @property
+    def is_hierarchical(self) -> bool:
+        """Whether the format's own protocol closes labels under their ancestors."""
+        return any(file.is_hierarchical for file in self.files)
+
+    @property
+    def has_missing(self) -> bool:
+        """Whether a feature may be NaN, for a missing value."""
+        return any(file.has_missing for file in self.files)
+
+    @property
+    def splits(self) -> Splits:
+        return np.concatenate([file.row_splits for file in self.files])[self.rows]
+
+    def for_training(self, split: str | None = None) -> "tuple[Samples, Samples | None]":
+        """The rows that the files mark for training, or the named split, and any that they mark for validation."""
+        trains, validates = training_rows(self.splits, self.source, split)
+        return self[trains], self[validates] if validates.any() else None
+
+    def for_validation(self) -> "Samples":
+        """Of a file given for validation: the rows so marked, else those that are not for testing, else all."""
+        return self[validation_rows(self.splits)]
+
+    def for_scoring(self, split: str | None = None) -> "Samples":
+        """The test rows, or the named split. A file that marks none counts whole."""
+        return self[scored_rows(self.splits, self.source, split)]
+
+    def by_file(self) -> "list[Samples]":
+        """The chosen rows of each file that has any."""
+        file_of = self._file_of(self.rows)
+        return [self[file_of == number] for number in np.unique(file_of)]
+
+    def learned_from(self, graph: LabelGraph) -> str | None:
+        """The name of the annotations, if the graph learned edges from a good share of these rows."""
+        for part in self.by_file():
+            number = part._file_of(part.rows)[0]
+            if source := learned_from(graph, self.files[number], part.rows - self._file_starts[number]):
+                return source
+        return None
 
     def split(self, share: float | None, seed: int) -> "tuple[Samples, Samples | None]":
-        """Training and validation rows. Rows that share a video's name stay on one side."""
+        """Training and validation rows. Rows that share a video or a patient stay on one side."""
         if share is None:
             enough = _ENOUGH_FRAMES / self.lengths.sum() if self.is_per_frame else _ENOUGH_ROWS / len(self)
             share = min(_USUAL_SHARE, max(enough, 1 / len(self))) if len(self) >= _LEAST_TO_SPLIT else 0
-        videos = np.unique(self.names, return_inverse=True)[1] if self.files[0].sample_names else np.arange(len(self))
-        count = int(videos.max()) + 1
-        is_held = (np.random.default_rng(seed).permutation(count) < min(round(share * count), count - 1))[videos]
+        groups = self._groups()
+        count = int(groups.max()) + 1
+        is_held = (np.random.default_rng(seed).permutation(count) < min(round(share * count), count - 1))[groups]
         return (self[~is_held], self[is_held]) if is_held.any() else (self, None)
 
-    def label_matrix(self, places: Any = slice(None)) -> csr_array:
-        """Sparse targets: a row for each sample, or for each frame."""
+    def _groups(self) -> Rows:
+        if all(file.groups is not None for file in self.files):
+            ids = np.concatenate([file.groups for file in self.files])[self.rows]
+        elif all(file.sample_names for file in self.files):
+            ids = np.array(self.names)
+        else:
+            return np.arange(len(self))
+        return np.unique(ids, return_inverse=True)[1]
+
+    def annotations(self, places: Any = slice(None)) -> Annotations:
+        """A row for each chosen sample, or for each of their frames."""
         if self.targets is None:
-            raise InputError(f"{self.source} has no labels. Pass them with --annotations.")
+            raise InputError(
+                f"{self.source} has no labels. Pass them with --annotations, or name their column with --role "
+                "COLUMN=labels."
+            )
         rows = self.rows[places]
         return self.targets[ranges(self._frame_starts[rows], self._all_lengths[rows]) if self.is_per_frame else rows]
 
+    def label_matrix(self, places: Any = slice(None)) -> csr_array:
+        return self.annotations(places).values[:, self.label_nodes]
+
     def present_nodes(self, graph: LabelGraph, close_labels: bool) -> csr_array:
-        """The rows of `label_matrix` over all nodes: true where a node holds."""
         return csr_array((self.label_matrix() >= 0.5) @ graph.turns_on(close_labels))
 
     def batches(self, outputs: int = 1) -> Iterator[Rows]:
@@ -130,32 +190,39 @@ class Samples:
 
     def batch(self, places: Rows, starts: Rows | None = None, time: int | None = None, labelled: bool = True) -> Batch:
         """For sequences, `time` frames from each start, padded with zeros. Default: whole, padded to the longest."""
-        rows, has_targets = self.rows[places], labelled and self.targets is not None
-        file_of = np.searchsorted(self._file_starts, rows, side="right") - 1
-        local, lengths = rows - self._file_starts[file_of], self._all_lengths[rows]
+        rows = self.rows[places]
+        file_of = self._file_of(rows)
+        local = rows - self._file_starts[file_of]
         starts = np.zeros(len(rows), int) if starts is None else starts
-        lengths = (lengths - starts).clip(max=time or lengths.max())
-        features = self._features(file_of, local, starts, lengths, time or int(lengths.max()))
+        lengths = (self._all_lengths[rows] - starts).clip(max=time)
+        time = time or int(lengths.max())
+        features = self._frames(file_of, local, starts, lengths, time) if self.is_sequence else self._rows(file_of, local)
         self._check_finite(features, file_of, local)
-        targets = None
-        if has_targets and self.targets is not None and self.is_per_frame:
-            targets = np.zeros((*features.shape[:2], self.targets.shape[1]), np.float32)
-            is_real = np.arange(features.shape[1]) < lengths[:, None]
-            targets[is_real] = self.targets[ranges(self._frame_starts[rows] + starts, lengths)].toarray()
-        elif has_targets and self.targets is not None:
-            targets = self.targets[rows].toarray()
-        tensors = (
-            part if part is None else torch.from_numpy(part)
-            for part in (features, targets, lengths if self.is_sequence else None)
+        targets = self._targets(rows, starts, lengths, time) if labelled else None
+        return Batch(
+            torch.from_numpy(features),
+            None if targets is None else torch.from_numpy(targets),
+            torch.from_numpy(lengths) if self.is_sequence else None,
         )
-        return Batch(*tensors)  # type: ignore[arg-type]
 
-    def _features(self, file_of: Rows, local: Rows, starts: Rows, lengths: Rows, time: int) -> NDArray[np.float32]:
-        if not self.is_sequence:
-            parts = [as_floats(self.files[n].features[local[file_of == n]]) for n in np.unique(file_of)]
-            return (
-                parts[0] if len(parts) == 1 else np.concatenate(parts)[np.argsort(np.argsort(file_of, kind="stable"))]
-            )
+    def _file_of(self, rows: Rows) -> Rows:
+        return np.searchsorted(self._file_starts, rows, side="right") - 1
+
+    def _targets(self, rows: Rows, starts: Rows, lengths: Rows, time: int) -> NDArray[np.float32] | None:
+        if self.targets is None or not self.is_per_frame:
+            return None if self.targets is None else self.targets[rows].toarray()
+        frames = self.targets[ranges(self._frame_starts[rows] + starts, lengths)].toarray()
+        targets = np.full((len(rows), time, frames.shape[1]), np.nan, np.float32)
+        targets[np.arange(time) < lengths[:, None]] = frames
+        return targets
+
+    def _rows(self, file_of: Rows, local: Rows) -> NDArray[np.float32]:
+        if len(self.files) == 1:
+            return as_floats(self.files[0].features[local])
+        parts = [as_floats(self.files[number].features[local[file_of == number]]) for number in np.unique(file_of)]
+        return np.concatenate(parts)[np.argsort(np.argsort(file_of, kind="stable"))]
+
+    def _frames(self, file_of: Rows, local: Rows, starts: Rows, lengths: Rows, time: int) -> NDArray[np.float32]:
         features = np.zeros((len(local), time, self.width), np.float32)
         whole = self.files[file_of[0]].features
         if isinstance(whole, np.ndarray) and whole.shape[1] >= time and not starts.any() and len(self.files) == 1:
@@ -167,11 +234,13 @@ class Samples:
         return features
 
     def _check_finite(self, features: NDArray[np.float32], file_of: Rows, local: Rows) -> None:
-        if self.are_bytes and len(self.files) == 1:
+        if self.are_bytes or np.isfinite(features).all():
             return
-        is_bad = np.isinf(features) if self.files[0].has_missing else ~np.isfinite(features)
+        may_lack = np.array([file.has_missing for file in self.files])[file_of]
+        by_row = features.reshape(len(features), -1)
+        is_bad = np.isinf(by_row).any(axis=1) | (np.isnan(by_row).any(axis=1) & ~may_lack)
         if is_bad.any():
-            place = int(np.argwhere(is_bad)[0, 0])
+            place = int(is_bad.argmax())
             file = self.files[file_of[place]]
             name = f" ({file.sample_names[local[place]]})" if file.sample_names else ""
             raise InputError(
@@ -182,14 +251,12 @@ class Samples:
         """Of all features and targets, read once through."""
         digest = hashlib.sha256()
         for places in self.batches():
-            targets = self.label_matrix(places)
             features = self.batch(places, labelled=False).features.numpy()
-            for array in (
-                features,
-                self._all_lengths[self.rows[places]],
-                targets.indptr,
-                targets.indices,
-                targets.data,
-            ):
+            for array in (features, self.lengths[places]):
                 digest.update(np.ascontiguousarray(array).data)
+        for file in self.files:
+            if (stated := file.annotations) is not None:
+                values = stated.values
+                for array in (values.indptr, values.indices, values.data, stated.vocabularies, stated.vocabulary_of):
+                    digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()

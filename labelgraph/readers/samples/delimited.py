@@ -1,0 +1,286 @@
+"""Delimited text of any length. The first lines show its shape, and the rest is parsed block by block."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from io import StringIO
+from itertools import chain, islice
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelgraph.errors import InputError
+from labelgraph.files import PathLike, from_spreadsheet_text
+from labelgraph.readers.samples.marks import mark_of
+from labelgraph.readers.samples.request import Request
+from labelgraph.readers.samples.series import Coder, LongTable, Measurement, NeedsText, Series, table_of_columns
+from labelgraph.readers.samples.spelled_numbers import decimal_mark, is_number, number_of, refusal
+from labelgraph.readers.samples.storage import Array, spooled
+from labelgraph.readers.samples.titles import Title
+from labelgraph.readers.tables.table import Column, Table
+from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, separator_of, table_of_text
+from labelgraph.readers.text.decoding import open_text, read_text, suffix_of
+
+_HEAD_LINES, _HEAD_CHARACTERS, _LEAST_HEAD_LINES = 200, 1 << 17, 24
+_BLOCK_CHARACTERS = 1 << 23
+_SMALL_BLOCK_CHARACTERS = 1 << 18
+"""Below this, importing Arrow takes longer than parsing without it."""
+_MOST_LINES_IN_A_CELL = 10_000
+_FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{1,4} ")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    splits_at_spaces: int = 0
+    """How many of a line's runs of spaces part its cells; -1 for all."""
+
+    def normalised(self, text: str) -> str:
+        if not self.splits_at_spaces:
+            return text
+        return "\n".join("\t".join(line.split(maxsplit=self.splits_at_spaces)) for line in text.split("\n"))
+
+
+def read_delimited(path: PathLike, request: Request, needs_text: NeedsText) -> LongTable:
+    with open_text(path) as file:
+        start = _finished(_head(file), file)
+        if "\0" in start or not start.strip():
+            read_text(path)  # raises, with the cause
+        dialect = _dialect(start, path)
+        head = _head_table(dialect.normalised(start), dialect, path, request)
+        texts = chain([start], iter(lambda: _finished(file.read(_BLOCK_CHARACTERS), file), ""))
+        parser = _Parser(head, dialect.separator, needs_text, request.wants_features)
+        measurements = spooled(parser.blocks(map(dialect.normalised, texts)), len(parser.measured))
+    return parser.table(measurements)
+
+
+def long_table(table: Table, form: str, needs_text: NeedsText) -> LongTable:
+    """A table that was read whole, such as a sheet."""
+    columns = [(column.title, column.cells) for column in table.columns]
+    mark = decimal_mark(cell for column in table.columns for cell in column.cells[:_HEAD_LINES])
+    facts = {"lines": table.lines, "has_header": table.has_header, "decimal_mark": mark}
+    return table_of_columns(columns, table.source, form, needs_text, **facts)
+
+
+def _head(file: IO[str]) -> str:
+    lines = list(islice(file, _LEAST_HEAD_LINES))
+    room = _HEAD_CHARACTERS * len(lines) // max(sum(map(len, lines)), 1)
+    return "".join(chain(lines, islice(file, max(0, min(room, _HEAD_LINES) - len(lines)))))
+
+
+def _finished(text: str, file: IO[str]) -> str:
+    """The text up to the end of a row, whose quoted cells may hold line breaks."""
+    parts = [text, "" if text.endswith("\n") else file.readline()]
+    is_in_quotes = sum(part.count('"') for part in parts if '"' in part) % 2
+    while is_in_quotes and len(parts) < _MOST_LINES_IN_A_CELL and (line := file.readline()):
+        parts.append(line)
+        is_in_quotes ^= line.count('"') % 2
+    text = "".join(parts)
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def _dialect(start: str, path: PathLike) -> _Dialect:
+    lines = [line for line in start.split("\n") if line.strip()]
+    last_lines = lines[len(lines) // 2 :]
+    words = [line.split() for line in last_lines]
+    is_even = len({len(line) for line in words}) == 1 and len(words[0]) > 1
+    has_names_first = all(map(_FILE_NAME.match, last_lines))
+    is_delimited = suffix_of(path) in DELIMITED_SUFFIXES
+    if (is_delimited or not has_names_first) and (separator := separator_of(start, is_delimited)):
+        return _Dialect(separator)
+    if is_even and all(is_number(word) for line in words[-3:] for word in line[1:]) and not is_delimited:
+        return _Dialect("\t", splits_at_spaces=-1)
+    return _Dialect("\t", splits_at_spaces=int(has_names_first))
+
+
+def _head_table(text: str, dialect: _Dialect, path: PathLike, request: Request) -> Table:
+    has_header = request.options.obey("header")
+    table = table_of_text(_with_all_titles(text, dialect.separator), dialect.separator, path, has_header)
+    return table if has_header is not None or table.has_header else with_evident_header(table, request)
+
+
+def _with_all_titles(text: str, separator: str) -> str:
+    """R and CelebA give the column of names no title, and CelebA puts the number of rows above the header."""
+    lines = text.rstrip("\n").split("\n")
+    has_count = len(lines) > 2 and lines[0].strip().isdecimal() and lines[1].count(separator) > 1
+    header, *body = (line.rstrip(separator).split(separator) for line in lines[has_count:])
+    is_short = len(header) > 1 and {len(row) for row in body} == {len(header) + 1}
+    if not is_short or any(map(is_number, header)) or not is_number(body[0][-1]):
+        return text
+    are_names = len({row[0] for row in body}) == len(body) and not Title(header[0].strip('"')).is_id
+    return "\n" * has_count + "id" + separator + "\n".join(lines[has_count:]) if are_names else text
+
+
+def with_evident_header(table: Table, request: Request) -> Table:
+    """The table with its first row as the header, if that alone holds no marks or labels, or is pandas' 0, 1, 2."""
+    first = [column.cells[0] for column in table.columns]
+    filled = list(filter(None, first))
+    is_counted = len(filled) > 2 and filled == list(map(str, range(len(filled))))
+    is_evident = len(table.lines) > 1 and (is_counted or any(_is_titled(c, len(first), request) for c in table.columns))
+    if not is_evident:
+        return table
+    columns = [Column(column.cells[0] or column.title, column.cells[1:], column.place) for column in table.columns]
+    return replace(table, columns=columns, lines=table.lines[1:], has_header=True)
+
+
+def _is_titled(column: Column, width: int, request: Request) -> bool:
+    title, *cells = column.cells
+    below = set(cells) - {""}
+    if not below or is_number(title) or title in below or mark_of(title) is not None:
+        return False
+    if all(mark_of(cell) is not None for cell in below):
+        return True
+    words = re.findall(r"\w+", title)
+    if title in request.lexicon or any(request.lexicon.labels(word) for word in words):
+        return False
+    are_labels = 2 * sum(re.split(r"[|;,#]", cell)[0] in request.lexicon for cell in below) > len(below)
+    # Under one column, a word that the graph lacks may as well be a misspelt label.
+    return Title(title).label_rank > 0 or (are_labels and width > 1)
+
+
+class _Parser:
+    """Puts fractional numbers into a matrix, and every other column into a `Series`."""
+
+    def __init__(self, head: Table, separator: str, needs_text: NeedsText, has_features: bool) -> None:
+        self._head, self._separator, self._has_features = head, separator, has_features
+        self._titles = {column.place: Title(column.title) for column in head.columns}
+        texts = needs_text(list(self._titles.values()))
+        free = [column for n, column in enumerate(head.columns) if n not in texts]
+        self._mark = decimal_mark(cell for column in free for cell in column.values)
+        fractional = [column.place for column in free if _is_fractional(column)]
+        self.measured = fractional if has_features else []
+        self._coders = {place: Coder() for place in sorted(self._titles.keys() - fractional)}
+        self._lines: list[NDArray[np.int64]] = []
+
+    def blocks(self, texts: Iterator[str]) -> Iterator[NDArray[np.float32]]:
+        lines_before = 0
+        for text in texts:
+            lines = text.count("\n")
+            is_large = lines_before > 0 and len(text) > _SMALL_BLOCK_CHARACTERS
+            numbers = self._with_arrow(text, lines_before, lines) if is_large else None
+            yield self._with_csv(text, lines_before) if numbers is None else numbers
+            lines_before += lines
+
+    def table(self, measurements: Array) -> LongTable:
+        places = {place: range(n, n + 1) for n, place in enumerate(self.measured)}
+        columns: list[Series | Measurement] = [
+            self._coders[place].series(title) if place in self._coders else Measurement(title, places.get(place, range(0)))
+            for place, title in sorted(self._titles.items())
+        ]
+        head, lines = self._head, np.concatenate(self._lines)
+        return LongTable(head.source, "table", columns, measurements, lines, head.has_header, self._mark)
+
+    @property
+    def _width(self) -> int:
+        return max(self._titles) + 1
+
+    def _with_arrow(self, text: str, lines_before: int, lines: int) -> NDArray[np.float32] | None:
+        """The fast way, for a block that is one full row a line. None for any other."""
+        separator, names = self._separator, list(map(str, range(self._width)))
+        if not find_spec("pyarrow") or ('"' in text and f'{separator} "' in text) or ("#" in text and "# " in text):
+            return None
+        import pyarrow.csv
+
+        coded = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
+        types = {names[place]: pyarrow.float32() for place in self.measured}
+        types |= {names[place]: coded for place in self._coders}
+        data = text.encode()
+        try:
+            block = pyarrow.csv.read_csv(
+                pyarrow.BufferReader(data),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+                pyarrow.csv.ParseOptions(delimiter=separator),
+                pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), decimal_point=self._mark or "."),
+            )
+        except pyarrow.ArrowInvalid:
+            return None
+        if block.num_rows != lines:
+            return None
+        numbers = np.empty((len(self.measured), lines), np.float32)
+        for row, place in zip(numbers, self.measured, strict=True):
+            row[:] = block[names[place]].chunk(0).to_numpy(zero_copy_only=False)
+        chunks = [block[names[place]].chunk(0) for place in self._coders]
+        texts = [(_cleaned(chunk.dictionary.to_pylist()), chunk.indices.to_numpy()) for chunk in chunks]
+        if _has_empty_row(numbers, texts):
+            return None
+        for coder, (values, picks) in zip(self._coders.values(), texts, strict=True):
+            coder.add(values, picks)
+        self._lines.append(np.arange(lines) + lines_before + 1)
+        return numbers.T
+
+    def _with_csv(self, text: str, lines_before: int) -> NDArray[np.float32]:
+        lines, rows = self._rows(text, lines_before)
+        self._lines.append(np.array(lines, np.int64))
+        columns = list(zip(*rows, strict=False)) or [()] * self._width
+        for place, coder in self._coders.items():
+            coder.add(_cleaned(columns[place]))
+        numbers = [self._numbers(columns[place], self._titles[place], lines) for place in self.measured]
+        return np.array(numbers, np.float32).reshape(len(numbers), len(rows)).T
+
+    def _rows(self, text: str, lines_before: int) -> tuple[list[int], list[list[str]]]:
+        reader = csv.reader(StringIO(text), delimiter=self._separator, skipinitialspace=True)
+        lines, rows, width = [], [], self._width
+        try:
+            for row in reader:
+                line = lines_before + reader.line_num
+                # pandas writes "" for an empty cell that is alone in its row.
+                is_empty = not any(map(str.strip, row)) and (width > 1 or row != [""])
+                if line < self._head.lines[0] or is_empty or row[0].startswith("# "):
+                    continue
+                if len(row) != width:
+                    width = self._width_after(row, line)
+                lines.append(line)
+                rows.append(row)
+        except csv.Error as error:
+            line = lines_before + reader.line_num
+            raise InputError(f"{self._head.source}, line {line}: {error}. Is a quote left open?") from None
+        if rows and rows[-1][-1].endswith("\n") and text.count('"') % 2:
+            raise InputError(f"{self._head.source}: the quote before {rows[-1][-1][:20]!r} is never closed.")
+        return lines, [row if len(row) >= width else row + [""] * (width - len(row)) for row in rows]
+
+    def _width_after(self, row: list[str], line: int) -> int:
+        """Rows of labels may be ragged. Beside features, a row of another length is damaged."""
+        width = self._width
+        filled = max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+        is_ragged = not self._head.has_header or self._titles[width - 1].isdecimal()
+        if (len(row) < width and self._has_features) or (filled > width and (self._has_features or not is_ragged)):
+            raise InputError(f"{self._head.source}, line {line} has {len(row)} cells, not {width}.")
+        for place in range(width, filled):
+            self._titles[place], self._coders[place] = Title(place + 1), Coder()
+            if rows_before := sum(map(len, self._lines)):
+                self._coders[place].add([""], np.zeros(rows_before, int))
+        return self._width
+
+    def _numbers(self, cells: Sequence[str], title: str, lines: Sequence[int]) -> list[float]:
+        if self._mark != ",":
+            with suppress(ValueError):
+                return list(map(float, cells))
+        numbers = []
+        for line, cell in zip(lines, cells, strict=True):
+            try:
+                numbers.append(number_of(cell, self._mark))
+            except ValueError as error:
+                raise InputError(f"{self._head.source}, line {line}, {title!r}: {refusal(error, cell, title)}") from None
+        return numbers
+
+
+def _is_fractional(column: Column) -> bool:
+    has_fraction = any(re.search(r"[.,]\d*[1-9]", value) for value in column.values)
+    return has_fraction and (column.is_number or all(map(is_number, column.values)))
+
+
+def _cleaned(cells: Sequence[str]) -> list[str]:
+    return [from_spreadsheet_text(cell) if cell[:1] == "'" else cell for cell in map(str.strip, cells)]
+
+
+def _has_empty_row(numbers: NDArray[np.float32], texts: Sequence[tuple[list[str], NDArray[np.int32]]]) -> bool:
+    if not all("" in values for values, _ in texts):
+        return False
+    is_empty = np.isnan(numbers).all(axis=0)
+    for values, picks in texts:
+        is_empty &= np.array([not value for value in values])[picks]
+    return bool(is_empty.any())

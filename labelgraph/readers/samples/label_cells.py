@@ -1,0 +1,135 @@
+"""Cells that each hold a sample's labels: names or numbers between any separator, or a mark for every label."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from labelgraph.readers.samples.lexicon import Lexicon
+from labelgraph.readers.samples.marks import MISSING, mark_of, stated_mark
+from labelgraph.readers.samples.request import Request
+from labelgraph.readers.samples.series import Series
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.text.decoding import folded
+
+_NOTHING = frozenset(("nofinding", "nofindings", "none", "nolabel", "nolabels", "nothing"))
+_USUAL_SEPARATORS = r"[|;,\n\t]"
+_BETWEEN_WORDS = re.compile(r"(?<=[\w)])(?: and |[^\w()]+|__+)(?=\w)")
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_NUMBERS = re.compile(r"(?:[-+]?\d+(?:\.\d*)?[\s|;,#/]*)++")
+_SAMPLE_CELLS, _MOST_SEPARATORS, _MOST_PIECES_IN_A_NAME, _LONGEST_SAMPLE_CELL = 200, 8, 12, 2000
+
+
+class LabelCells:
+    """A column read as label sets. A name may hold the separator: the longest known name wins."""
+
+    def __init__(self, column: Series, lexicon: Lexicon) -> None:
+        self.column, self._lexicon = column, lexicon
+
+    def labels(self, cell: str) -> list[str]:
+        return self._split(cell, self._separator)
+
+    @cached_property
+    def known_share(self) -> float:
+        """The share of filled rows that name only nodes of the graph. 0 if no row names any."""
+        if not self.nodes:
+            return 0.0
+        return self.column.share(lambda cell: all(map(self._is_known, self.labels(cell[:_LONGEST_SAMPLE_CELL]))))
+
+    @cached_property
+    def nodes(self) -> set[int]:
+        """Those that a sample of the cells name."""
+        return {node for cell in self._sample for word in self.labels(cell) for node in self._lexicon.nodes(word)}
+
+    @property
+    def names_labels(self) -> bool:
+        """Whether any of `nodes` is a label, rather than a concept."""
+        graph = self._lexicon.graph
+        return graph is not None and bool(graph.is_label[list(self.nodes)].any())
+
+    def targets(self, source: str, request: Request) -> Targets:
+        """A row for each row of the column."""
+        if (marks := self._marks()) is not None:
+            return Targets.of_array(marks[self.column.codes], source, options=request.options)
+        sets, is_unknown, dropped = [], [], set()
+        for cell in self.column.values:
+            # A blank cell counts as a word, since the user may call it unknown.
+            meanings = {word: self._meaning(word, request) for word in self.labels(cell) or [""]}
+            sets.append([word for word, meaning in meanings.items() if meaning == 1])
+            is_unknown.append(any(meaning != meaning for meaning in meanings.values()))
+            dropped |= {(word, meaning == 0) for word, meaning in meanings.items() if word and meaning != 1}
+        distinct = Targets.of_sets(sets, source)
+        return replace(
+            distinct,
+            matrix=distinct.matrix[self.column.codes.astype(np.int64)],
+            is_incomplete=np.array(is_unknown)[self.column.codes] if any(is_unknown) else None,
+            notes=[f"{word!r} means {'no label' if is_absent else 'unknown'}." for word, is_absent in sorted(dropped)],
+        )
+
+    def _meaning(self, word: str, request: Request) -> float:
+        """1 for a label, 0 for a word that stands for none, or NaN for one that leaves the row open."""
+        if (stated := stated_mark(word, request.options)) is not None:
+            return stated
+        if word and word in self._lexicon:
+            return 1
+        return 0 if not word or folded(word) in _NOTHING else np.nan if word.lower() in MISSING else 1
+
+    def _is_known(self, word: str) -> bool:
+        return word in self._lexicon or folded(word) in _NOTHING or word.lower() in MISSING
+
+    @cached_property
+    def _sample(self) -> Sequence[str]:
+        values = self.column.values
+        return [cell[:_LONGEST_SAMPLE_CELL] for cell in values[:: len(values) // _SAMPLE_CELLS + 1]]
+
+    @cached_property
+    def _separator(self) -> str | None:
+        """The text between labels, besides the usual ones: that which makes the most cells readable."""
+        unread = [cell for cell in self._sample if not all(map(self._is_known, self._split(cell, None)))][:30]
+        found = Counter(between.strip() or " " for cell in unread for between in _BETWEEN_WORDS.findall(cell))
+        candidates = [text for text, _ in found.most_common(_MOST_SEPARATORS)]
+        read = {text: sum(all(map(self._is_known, self._split(cell, text))) for cell in unread) for text in candidates}
+        best = max(read, key=read.__getitem__, default=None)
+        return best if best is not None and read[best] else None
+
+    def _split(self, cell: str, separator: str | None) -> list[str]:
+        if not cell or cell in self._lexicon:
+            return [cell] if cell else []
+        is_bracketed = cell[0] + cell[-1] in ("[]", "{}", "()")
+        inner = cell[1:-1].strip() if is_bracketed else cell
+        if is_bracketed and inner[:1] in ("'", '"'):
+            return [single or double for single, double in _QUOTED.findall(inner)]
+        if _NUMBERS.fullmatch(inner):
+            numbers = re.findall(r"-?[\d.]+", inner)
+            return [number if number in self._lexicon else re.sub(r"\.0*$", "", number) for number in numbers]
+        own = "" if separator is None else r"\s+and\s+|" if separator == "and" else f"{re.escape(separator)}|"
+        return self._joined(re.split(f"({own}{_USUAL_SEPARATORS})", inner))
+
+    def _joined(self, parts: list[str]) -> list[str]:
+        """The names among parts that are by turns a piece and a separator."""
+        names, start = [], 0
+        while start < len(parts):
+            longest = min(len(parts), start + 2 * _MOST_PIECES_IN_A_NAME - 1)
+            ends = (end for end in range(longest, start + 1, -2) if "".join(parts[start:end]).strip() in self._lexicon)
+            end = next(ends, start + 1)
+            name = "".join(parts[start:end]).strip()
+            names.append(name if name in self._lexicon else name.strip("'\""))
+            start = end + 1
+        return list(filter(None, names))
+
+    def _marks(self) -> np.ndarray | None:
+        """Distinct cells × labels, if each cell is a row of marks such as `[1, 0, 1, 0]` or `1010`."""
+        count, rows = self._lexicon.label_count, []
+        for cell in self.column.values:
+            is_bits = len(cell) == count > 2 and not cell.strip("01") and cell not in self._lexicon
+            words = list(cell) if is_bits else re.findall(r"[^\s|;,\[\]()]+", cell)
+            marks = [mark_of(word) for word in words]
+            if not marks or None in marks or len(marks) != len(rows[0] if rows else marks):
+                return None
+            rows.append(marks)
+        # No sample names a class twice, and `[0, 1]` may be two classes.
+        has_repeats = any(len(set(row)) < len(row) for row in rows)
+        return np.array(rows, np.float32) if len(rows[0]) == count or has_repeats else None

@@ -1,0 +1,289 @@
+"""Which columns of a table hold the labels, and the targets in them.
+
+Labels come as cells (a column with each sample's names or numbers) or as marks (a column for each label). What the
+graph knows is the best evidence; a title such as `label` decides only where the cells are numbers or rivals.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array, hstack
+
+from labelgraph.errors import InputError, some
+from labelgraph.readers.samples.label_cells import LabelCells
+from labelgraph.readers.samples.lexicon import Lexicon
+from labelgraph.readers.samples.marks import mark_meanings, mark_of, meanings_note, stated_mark
+from labelgraph.readers.samples.request import Request
+from labelgraph.readers.samples.series import Codes, LongTable, Series
+from labelgraph.readers.samples.spelled_numbers import is_number
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.samples.titles import Title
+
+_EVIDENT_SHARE = 0.9
+_PREFIXES = frozenset(("label", "labels", "is", "has", "class", "tag", "target", "y", "category", "attr"))
+
+
+@dataclass
+class LabelColumns:
+    cells: list[Series] = field(default_factory=list)
+    marks: list[Series] = field(default_factory=list)
+    copies: list[Series] = field(default_factory=list)
+    """Other columns of labels, which must not become features."""
+
+
+def label_name(title: Title, lexicon: Lexicon) -> str | None:
+    """The node that a title stands for, as the graph knows it: `dog` for `dog`, `is_dog` or `label_dog`."""
+    if title in lexicon:
+        return title
+    rest = title[len(title.words[0]) :].lstrip(" _.:=-")
+    return rest if title.words[0] in _PREFIXES and not rest.isdecimal() and rest in lexicon else None
+
+
+def determines(codes: Codes, other: Codes) -> bool:
+    """Whether rows that agree in `codes` always agree in `other`."""
+    last_seen = np.zeros(int(codes.max()) + 1, other.dtype)
+    last_seen[codes] = other
+    return bool((last_seen[codes] == other).all())
+
+
+def find_labels(table: LongTable, free: Sequence[Series], stated: Sequence[Series], request: Request) -> LabelColumns:
+    """`free` are the columns with no role yet, and `stated` those that the user called labels."""
+    lexicon = request.lexicon
+    texts = [LabelCells(column, lexicon) for column in free if _is_text(column, request)]
+    named = [cells for cells in texts if cells.known_share >= (0.3 if cells.column.title.label_rank else _EVIDENT_SHARE)]
+    taken = {cells.column for cells in named}
+    titled = [column for column in free if column not in taken and _is_titled_as_labels(column, table)]
+    has_cells = bool(named) or any(column.title.label_rank > 1 for column in titled)
+    marks = [c for c in free if c not in taken and table.has_header and _is_mark_column(c, request, has_cells)]
+    titled = [column for column in titled if column not in marks]
+    candidates = [*(cells.column for cells in named), *marks, *(c for c in titled if c.title.label_rank > 1)]
+
+    if stated:
+        is_one_class = len(stated) == 1 and label_name(stated[0].title, lexicon) is None
+        are_marks = not is_one_class and all(_holds_marks(column, request) for column in stated)
+        found = LabelColumns(marks=[*stated, *marks]) if are_marks else LabelColumns(cells=list(stated))
+    elif request.wants_labels:
+        found = _chosen(table, named, marks, titled, request) or _by_form(table, free, request)
+    else:
+        found = LabelColumns()
+    chosen = {*found.cells, *found.marks}
+    found.copies = [column for column in candidates if column not in chosen]
+    if found.cells and not request.wants_features:  # a row's further labels spill into columns without a title
+        untitled = (column for column in free if column.title.isdecimal() and column not in chosen)
+        found.cells += [column for column in untitled if table.has_header and _spills(column, table, found)]
+    found.marks.sort(key={column: place for place, column in enumerate(table.columns)}.__getitem__)
+    if found.marks and not found.cells:
+        _check_spelling(table, [column for column in free if column not in chosen], found.marks, request)
+    return found
+
+
+def _chosen(
+    table: LongTable, named: list[LabelCells], marks: list[Series], titled: list[Series], request: Request
+) -> LabelColumns | None:
+    lexicon = request.lexicon
+    has_label_marks = any(lexicon.labels(label_name(column.title, lexicon) or "") for column in marks)
+    has_label_names = any(cells.names_labels for cells in named)
+    if titled and not (has_label_marks or has_label_names):
+        best = _best_titled(table, titled)
+        # Concepts beside class numbers are those numbers' groups.
+        if best[0].title.label_rank > 1 or all(determines(best[0].codes, cells.column.codes) for cells in named):
+            return LabelColumns(cells=best)
+    found = _of_names_and_marks(table, _joined_names(table, named) if has_label_names or not marks else [], marks, request)
+    if not (found.cells or found.marks):
+        return None
+    rivals = [column for column in titled if column.title.label_rank == 3]
+    if rivals and not any(column.title.label_rank > 1 for column in found.cells):
+        label_sets = _row_codes([*found.cells, *found.marks])
+        if not determines(label_sets, rivals[0].codes):
+            raise _which(table, [rivals[0], *found.cells, *found.marks])
+    return found
+
+
+def _best_titled(table: LongTable, titled: list[Series]) -> list[Series]:
+    """The column with the clearest title, and its numbered siblings."""
+    best = max(titled, key=lambda column: (column.title.label_rank, len(column.values)))
+    peers = [column for column in titled if column.title.label_rank == best.title.label_rank]
+    siblings = [column for column in peers if column.title.stem == best.title.stem]
+    if rivals := [column for column in peers if column not in siblings and not determines(best.codes, column.codes)]:
+        raise _which(table, [best, *rivals])
+    return siblings
+
+
+def _joined_names(table: LongTable, named: list[LabelCells]) -> list[LabelCells]:
+    """The best column of names, with those that continue it or speak of other nodes."""
+    ranked = sorted(named, key=lambda cells: (cells.names_labels, cells.column.title.label_rank), reverse=True)
+    joined = ranked[:1]
+    for cells in ranked[1:]:
+        title, best = cells.column.title, joined[0].column
+        if title.stem in (best.title.stem, "") or all(cells.nodes.isdisjoint(other.nodes) for other in joined):
+            joined.append(cells)
+        elif title.label_rank == best.title.label_rank and not determines(best.codes, cells.column.codes):
+            raise _which(table, [best, cells.column])
+    return joined
+
+
+def _of_names_and_marks(
+    table: LongTable, named: list[LabelCells], marks: list[Series], request: Request
+) -> LabelColumns:
+    """Marks that repeat the cells are copies, and marks for other nodes add to them."""
+    if not (named and marks):
+        return LabelColumns([cells.column for cells in named], marks)
+    lexicon, cells = request.lexicon, [cells.column for cells in named]
+    listed = table_targets(table, LabelColumns(cells), request)
+    by_name, places = csc_array(listed.matrix), dict[int, list[int]]()
+    for place, name in enumerate(listed.names or ()):
+        places.setdefault(next(iter(lexicon.nodes(name)), -1), []).append(place)
+    others, says_more, says_less = [], False, False
+    for column in marks:
+        if (node := lexicon.nodes(label_name(column.title, lexicon) or "")[0]) not in places:
+            others.append(column)
+            continue
+        is_listed = by_name[:, places[node]].sum(axis=1) > 0
+        is_marked = np.array([mark_of(value) == 1 for value in column.values])[column.codes]
+        says_more |= bool((is_marked & ~is_listed).any())
+        says_less |= bool((is_listed & ~is_marked).any())
+    if not (says_more or says_less):
+        return LabelColumns(cells, others)
+    covers_cells = len(marks) - len(others) == len(places)
+    if covers_cells and (not says_less or cells[0].title.label_rank < 2):  # the cells give the main label, or a guess
+        return LabelColumns(marks=marks)
+    raise _which(table, [cells[0], *marks])
+
+
+def _by_form(table: LongTable, free: Sequence[Series], request: Request) -> LabelColumns:
+    """Where neither graph nor titles help: a table of marks, or rows of labels with no header."""
+    if request.wants_features:
+        return LabelColumns()
+    rest = [column for column in free if not (column.title.is_id or column.title.is_fold)]
+    marks = [column for column in rest if _is_binary(column, request)]
+    if table.has_header:
+        return LabelColumns(marks=marks)
+    first = rest[0] if len(rest) > 1 and rest[0] is table.columns[0] else None
+    if first and first not in marks and (first.is_unique or not first.is_integer):
+        rest = rest[1:]  # the samples' names
+    is_matrix = len(rest) > 1 and all(_holds_marks(column, request) for column in rest)
+    return LabelColumns(marks=rest) if is_matrix else LabelColumns(cells=rest)
+
+
+def _is_text(column: Series, request: Request) -> bool:
+    return column.share(is_number, most=20) < 0.5 and not _is_binary(column, request, strictly=True)
+
+
+def _is_binary(column: Series, request: Request, strictly: bool = False) -> bool:
+    """Whether every cell is a hard mark. `strictly` also asks that none is a label, as `yes` and `no` may be."""
+    if len(column.values) > 20 or (strictly and any(value in request.lexicon for value in column.values)):
+        return False
+    marks = (mark_of(value) for value in column.values if stated_mark(value, request.options) is None)
+    return all(mark is not None and not 0 < mark < 1 for mark in marks)
+
+
+def _holds_marks(column: Series, request: Request) -> bool:
+    """Whether most cells are marks. One slip must get a message, and not hide what the column is."""
+    return column.share(lambda cell: mark_of(cell) is not None or stated_mark(cell, request.options) is not None) > 0.5
+
+
+def _is_mark_column(column: Series, request: Request, has_cells: bool) -> bool:
+    lexicon, title = request.lexicon, column.title
+    if (name := label_name(title, lexicon)) is None:
+        return False
+    if title.isdecimal():  # pandas numbers columns of features in the same way
+        is_name = lexicon.graph is not None and any(lexicon.graph.names[n] == title for n in lexicon.labels(title))
+        return is_name and not has_cells and _is_binary(column, request)
+    if has_cells or not lexicon.labels(name):
+        return _is_binary(column, request)
+    return _holds_marks(column, request) or (not request.wants_features and column.is_integer and not title.is_id)
+
+
+def _is_titled_as_labels(column: Series, table: LongTable) -> bool:
+    title = column.title
+    if title.label_rank != 1:
+        return title.label_rank > 1
+    is_coordinate = title.key == "y" and any(other.title.key == "x" for other in table.columns)
+    is_fractional = column.share(lambda cell: "." in cell.removesuffix(".0") and is_number(cell)) > 0.5
+    return not (is_coordinate or is_fractional)
+
+
+def _spills(column: Series, table: LongTable, found: LabelColumns) -> bool:
+    before = table.columns[: table.columns.index(column)]
+    return next((other for other in reversed(before) if not other.title.isdecimal()), None) in found.cells
+
+
+def _check_spelling(table: LongTable, others: list[Series], marks: list[Series], request: Request) -> None:
+    """Refuse a column of marks that the graph does not know, if it may be meant for a label."""
+    lexicon = request.lexicon
+    if lexicon.graph is None or not table.has_header:
+        return
+    marked = {node for column in marks for node in lexicon.nodes(label_name(column.title, lexicon) or "")}
+    missing = {lexicon.graph.names[node].casefold() for node in lexicon.graph.label_nodes if node not in marked}
+    strangers = [column for column in others if not column.title.is_fold and _is_binary(column, request)]
+    spellings = {value for column in marks for value in column.values}
+    alike = [column for column in strangers if spellings.issuperset(column.values)]
+    places = {column: place for place, column in enumerate(table.columns)}
+    first, last = places[marks[0]], places[marks[-1]]
+    for column in strangers if missing else ():
+        close = get_close_matches(column.title.casefold(), missing, n=1, cutoff=0.65)
+        is_beside = column in alike and first - len(alike) <= places[column] <= last + len(alike)
+        is_between = column in alike and first < places[column] < last and request.wants_features
+        if close or is_between or (is_beside and len(alike) == len(missing)):
+            title, role = column.title, "feature" if request.wants_features else "ignore"
+            raise InputError(
+                f"{table.source}: the graph has no label {title!r}, and the file no column for "
+                f"{some(map(repr, close or sorted(missing)), 3)}. Rename the column, or pass --role {title}={role}."
+            )
+
+
+def _row_codes(columns: Sequence[Series]) -> Codes:
+    """A number that rows share only if they agree in all columns."""
+    codes = np.zeros(len(columns[0].codes), np.int64)
+    for column in columns:
+        codes = np.unique(codes * len(column.values) + column.codes, return_inverse=True)[1]
+    return codes
+
+
+def _which(table: LongTable, columns: Sequence[Series]) -> InputError:
+    titles = [column.title for column in columns]
+    return InputError(
+        f"{table.source}: the labels may be under {titles[0]!r} or under {some(map(repr, titles[1:]), 3)}, which "
+        f"disagree. Choose with --role {titles[0]}=labels or --role {titles[1]}=labels."
+    )
+
+
+def table_targets(table: LongTable, columns: LabelColumns, request: Request) -> Targets:
+    """A row for each row of the table."""
+    parts = [LabelCells(column, request.lexicon).targets(table.source, request) for column in columns.cells]
+    if columns.marks:
+        parts.append(_mark_targets(table, columns.marks, request))
+    if len(parts) == 1:
+        return replace(parts[0], lines=table.lines)
+    if any(part.names is None for part in parts):
+        raise _which(table, [*columns.cells, *columns.marks])
+    open_rows = [part.is_incomplete for part in parts if part.is_incomplete is not None]
+    return Targets(
+        csr_array(hstack([part.matrix for part in parts], format="csr")),
+        [name for part in parts for name in part.names or ()],
+        has_all_columns=False,
+        is_incomplete=np.any(open_rows, axis=0) if open_rows else None,
+        lines=table.lines,
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+    )
+
+
+def mark_values(table: LongTable, columns: Sequence[Series], request: Request) -> dict[str, float]:
+    """The target that each cell of these columns stands for."""
+    holders = {value: column for column in reversed(columns) for value in column.values}
+    return mark_meanings(holders, request.options, lambda cell: table.place(holders[cell], cell))
+
+
+def _mark_targets(table: LongTable, columns: Sequence[Series], request: Request) -> Targets:
+    meanings = mark_values(table, columns, request)
+    rows, values = [], []
+    for column in columns:
+        targets = np.array([meanings[value] for value in column.values], np.float32)
+        rows.append(np.flatnonzero((targets != 0)[column.codes]))
+        values.append(targets[column.codes[rows[-1]]])
+    starts = np.cumsum([0, *map(len, rows)])
+    matrix = csc_array((np.concatenate(values), np.concatenate(rows), starts), shape=(len(table), len(columns)))
+    names = [str(label_name(column.title, request.lexicon) or column.title) for column in columns]
+    return Targets(csr_array(matrix), names if table.has_header else None, notes=meanings_note(meanings))

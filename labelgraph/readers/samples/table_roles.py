@@ -1,0 +1,167 @@
+"""The role of each column in a table of samples. The user's word comes first, then the model's, then the evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from labelgraph.readers.samples import splits, titles
+from labelgraph.readers.samples.marks import mark_of
+from labelgraph.readers.samples.request import Request
+from labelgraph.readers.samples.series import LongTable, Measurement, NeedsText, Series
+from labelgraph.readers.samples.spelled_numbers import is_number
+from labelgraph.readers.samples.table_features import is_usable, unique_titles
+from labelgraph.readers.samples.table_labels import LabelColumns, find_labels, label_name
+from labelgraph.readers.samples.titles import Title
+from labelgraph.readers.text.decoding import folded
+
+ROLES = ("id", "split", "feature", "category", "labels", "label", "value", "start", "end", "duration", "ignore")
+ROLE_SYNONYMS = {"features": "feature", "ignored": "ignore", "label": "labels"}
+
+_TIME_TITLES = {"start": titles.START_TITLES, "end": titles.END_TITLES, "duration": titles.DURATION_TITLES}
+_TIME_AND_VALUE_TITLES = frozenset(titles.VALUE_TITLES).union(*_TIME_TITLES.values())
+_LEAST_ROWS_TO_COUNT = 20
+"""In fewer rows, whole numbers may rise by chance."""
+
+AnyColumn = Series | Measurement
+
+
+@dataclass
+class Roles:
+    table: LongTable
+    given: dict[AnyColumn, str] = field(default_factory=dict)
+    stated: set[AnyColumn] = field(default_factory=set)
+    """The columns whose role the user or the model gave."""
+    labels: LabelColumns = field(default_factory=LabelColumns)
+    notes: list[str] = field(default_factory=list)
+
+    def with_role(self, *roles: str) -> list[Series]:
+        return [c for c in self.table.columns if self.given.get(c) in roles and isinstance(c, Series)]
+
+    def free(self) -> list[Series]:
+        return [c for c in self.table.columns if c not in self.given and isinstance(c, Series)]
+
+    def give(self, role: str, columns: Sequence[AnyColumn]) -> None:
+        self.given |= dict.fromkeys(columns, role)
+
+    def by_title(self) -> dict[str, str]:
+        names = unique_titles([column.title for column in self.table.columns])
+        roles = (self.given[column] for column in self.table.columns)
+        return {name: "feature" if role == "category" else role for name, role in zip(names, roles, strict=True)}
+
+
+def text_test(request: Request) -> NeedsText:
+    """Given all titles, the places of the columns that may be something other than a number to learn from."""
+
+    def places(all_titles: Sequence[Title]) -> set[int]:
+        stated = stated_roles(all_titles, request)
+        remembered = _remembered_roles(all_titles, request)
+        suggestive = {place for place, title in enumerate(all_titles) if _is_suggestive(title, request)}
+        return suggestive | {place for place, role in (remembered | stated).items() if role != "feature"}
+
+    return places
+
+
+def _is_suggestive(title: Title, request: Request) -> bool:
+    names_node = not title.isdecimal() and label_name(title, request.lexicon) is not None
+    is_annotation = not request.wants_features and (title.isdecimal() or title.key in _TIME_AND_VALUE_TITLES)
+    return names_node or title.label_rank > 0 or title.is_id or is_annotation
+
+
+def stated_roles(all_titles: Sequence[str], request: Request) -> dict[int, str]:
+    stated = request.options.roles_among(all_titles, dict.fromkeys((*ROLES, *ROLE_SYNONYMS)))
+    return {place: ROLE_SYNONYMS.get(role, role) for place, role in stated.items()}
+
+
+def _remembered_roles(all_titles: Sequence[str], request: Request) -> dict[int, str]:
+    wanted = request.feature_columns if request.wants_features else None
+    roles = {folded(c.title): "feature" if isinstance(c.encoding, int) else "category" for c in wanted or ()}
+    keys = map(folded, unique_titles(all_titles))
+    return {place: roles[key] for place, key in enumerate(keys) if key in roles}
+
+
+def find_roles(table: LongTable, request: Request) -> Roles:
+    all_titles = [column.title for column in table.columns]
+    remembered = _remembered_roles(all_titles, request)
+    given = {table.columns[place]: role for place, role in (remembered | stated_roles(all_titles, request)).items()}
+    roles = Roles(table, given, set(given))
+
+    split_columns = [column for column in roles.free() if _is_split(column, request)]
+    roles.give("ignore" if roles.with_role("split") else "split", split_columns)
+
+    roles.labels = labels = find_labels(table, roles.free(), roles.with_role("labels"), request)
+    roles.give("labels", labels.cells)
+    roles.give("label", labels.marks)
+    roles.give("ignore", labels.copies)
+
+    has_stated_id = bool(roles.with_role("id"))
+    roles.give("ignore", [column for column in roles.free() if column.title.is_fold])
+    roles.give("ignore" if has_stated_id else "id", [column for column in roles.free() if _is_id(column, table)])
+    roles.give("ignore", [c for c in roles.with_role("id") if c.title.label_rank and c not in roles.stated])
+
+    if not request.wants_features:
+        _find_times_and_values(roles)
+    elif not remembered:
+        rest = [column for column in table.columns if column not in roles.given]
+        roles.give("feature", [column for column in rest if isinstance(column, Measurement) or is_usable(column)])
+    roles.give("ignore", [column for column in table.columns if column not in roles.given])
+    return roles
+
+
+def _is_split(column: Series, request: Request) -> bool:
+    title, lexicon = column.title, request.lexicon
+    if splits.is_flag(column):
+        return not lexicon.labels(title) and (lexicon.graph is not None or title.key != "train")
+    if splits.has_split_title(title) and len(column.values) <= 20:
+        return title.key in ("split", "subset", "partition") or splits.names_splits(column) or not is_number("".join(column.values[:1])) or column.is_integer
+    are_labels = all(lexicon.labels(value) for value in column.values if value)  # as `train` may be
+    return splits.names_splits(column) and not are_labels
+
+
+def _is_id(column: Series, table: LongTable) -> bool:
+    title = column.title
+    is_text = not column.is_integer and column.share(is_number, most=20) < 0.5
+    if title.is_id:
+        return is_text or column.is_integer or title.key in ("id", "sampleid")
+    is_first_untitled = column is table.columns[0] and (title == "1" or title.is_row_index)
+    if is_text:
+        is_one_word = column.share(lambda cell: " " not in cell or "." in cell[-5:-1]) > 0.9
+        has_many = column.is_unique and (len(table) >= _LEAST_ROWS_TO_COUNT or column is table.columns[0])
+        is_vector = column.share(lambda cell: "|" in cell or cell[0] == "[") > 0.5
+        is_name = (has_many and (is_one_word or title.is_counter)) or _are_file_names(column)
+        return (is_name and not is_vector) or (is_first_untitled and (table.has_header or not is_usable(column)))
+    if not column.is_integer:
+        return False
+    if title.is_row_index or (is_first_untitled and table.has_header and table.columns[-1].title != str(len(table.columns))):
+        return True
+    return column.is_unique and (title.is_counter or _counts_rows(column))
+
+
+def _are_file_names(column: Series) -> bool:
+    return column.share(lambda cell: 1 < len(end := cell.rpartition(".")[2]) < min(5, len(cell)) and end[0].isalpha() and end.isalnum()) > 0.9
+
+
+def _counts_rows(column: Series) -> bool:
+    """Whether distinct whole numbers rise from row to row, or leave no gap."""
+    if len(column.codes) < _LEAST_ROWS_TO_COUNT or {"", "nan"} & set(column.values):
+        return False
+    numbers = np.array(list(map(float, column.values)))[column.codes]
+    return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) == len(numbers) - 1)
+
+
+def _find_times_and_values(roles: Roles) -> None:
+    """Beside a column of labels: when each holds, or how surely."""
+    if not roles.labels.cells:
+        return
+    by_key = {column.title.key: column for column in roles.free()}
+    for role, keys in _TIME_TITLES.items():
+        if not roles.with_role(role):
+            roles.give(role, [by_key[key] for key in keys if key in by_key][:1])
+    is_long = any(not column.is_unique for column in roles.with_role("id"))
+    values = [by_key[key] for key in titles.VALUE_TITLES if key in by_key]
+    if not roles.table.has_header and is_long:
+        values = [column for column in roles.free() if column is roles.table.columns[-1]]
+    for column in values:
+        are_marks = all(mark_of(value) is not None for value in column.values)
+        if not roles.with_role("value") and (column.title.key in titles.SURE_VALUE_TITLES or (is_long and are_marks)):
+            roles.give("value", [column])
