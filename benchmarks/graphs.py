@@ -15,8 +15,7 @@ from common import DATA, gold_senses, report, side_by_side
 from scipy.stats import spearmanr
 
 import labelgraph as lg
-from labelgraph.readers.samples.annotations import read_annotations
-from labelgraph.readers.samples.matching import matched
+from labelgraph.readers.samples.annotated import read_annotations
 from labelgraph.wordnet.database import open_wordnet
 from labelgraph.wordnet.locate import find_wordnet
 from labelgraph.wordnet.parse import REQUIRED_FILES
@@ -76,12 +75,12 @@ def multithumos():
     graph, file = (lg.build(LABELS / "multithumos/class_list.txt", 0.5), LABELS / "multithumos/multithumos.json")
     covered = np.count_nonzero(graph.masks("labels").V_p.sum(axis=1))
     report("MultiTHUMOS labels under a concept", f"{covered}, with {len(graph.layers['concepts'])} concepts")
-    frames = read_annotations(file, graph.labels).framed(10)
-    y = matched(frames.targets, graph, str(file))
+    frames = read_annotations(file, graph, fps=10)
+    y = frames.annotations.values[:, graph.label_nodes]
     learned = lg.learn_edges(lg.LabelGraph({"labels": graph.labels}, ids=graph.label_ids), file)
     for title, own, rows in (
         ("names", graph, y),
-        ("training videos", learned, y[frames.is_test.repeat(frames.lengths)]),
+        ("training videos", learned, y[(frames.splits == "testing").repeat(frames.lengths)]),
     ):
         above_chance = (rows.T @ rows).toarray() * rows.shape[0] > np.outer(rows.sum(axis=0), rows.sum(axis=0))
         pairs = own.masks("labels").H_n

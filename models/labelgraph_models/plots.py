@@ -61,7 +61,9 @@ def scenes(model: LabelNetwork, data: Any, path: PathLike, sample: str | int = 0
 
 
 def _one(model: LabelNetwork, data: Any, sample: str | int, reading: dict[str, Any]) -> Samples:
+    split = reading.pop("split", None)
     samples = open_samples(data, model.graph, backbone=backbone_of(model), **reading)
+    samples = samples.for_scoring(split) if split else samples
     check_features(model, samples)
     if str(sample) in samples.names:
         return samples[[samples.names.index(str(sample))]]

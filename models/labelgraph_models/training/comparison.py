@@ -47,10 +47,10 @@ def compare(
     if seeds < 1 or set(contenders) - set(CONTENDERS):
         raise InputError(f"compare takes one seed or more, and contenders among: {some(CONTENDERS, 6)}.")
     reading = {name: settings.pop(name, None) for name in ("annotations", "fps")}
-    samples = open_samples(data, graph, test=False, split=settings.pop("split", None), **reading)
-    if test is None and all(file.is_test is None for file in samples.files):
+    samples = open_samples(data, graph, **reading).for_training(settings.pop("split", None))[0]
+    if test is None and not samples.has_splits:
         raise InputError(f"{samples.source} marks no test rows. Pass the test data with --test.")
-    held_out = open_samples(data if test is None else test, graph, test=True, **reading)
+    held_out = open_samples(data if test is None else test, graph, layout=samples.layout, **reading).for_scoring()
     refuse_seen(graph, held_out)
     stated = read_settings(config, **settings)
     wanted = (stated.model or ("silstm" if samples.is_sequence else "sinn")).lower()

@@ -11,7 +11,6 @@ from labelgraph.graph import LabelGraph
 from labelgraph.metrics.hierarchical import lineages, violation_counts
 from labelgraph.metrics.tally import Tally
 from labelgraph.progress import log
-from labelgraph.readers.samples.seen_rows import learned_from
 from labelgraph.readers.taxonomies.labels import Labels, read_labels
 from labelgraph_models.data.samples import Samples
 from labelgraph_models.data.sources import open_samples
@@ -41,7 +40,8 @@ def evaluate(
         reading: `annotations`, `fps` or `split`, as in `open_samples`.
     """
     graph = model.graph
-    samples = open_samples(data, graph, test=True, backbone=backbone_of(model), **reading)
+    split, layout = reading.pop("split", None), model.settings.get("layout")
+    samples = open_samples(data, graph, backbone=backbone_of(model), layout=layout, **reading).for_scoring(split)
     layers = [list(graph.layers)[graph.layer_number(n)] for n in ([observe] if isinstance(observe, str) else observe)]
     if close_labels is None:
         close_labels = bool(model.settings.get("close_labels", samples.files[0].is_hierarchical))
@@ -54,15 +54,11 @@ def evaluate(
 
 
 def refuse_seen(graph: LabelGraph, samples: Samples) -> None:
-    start = 0
-    for file in samples.files:
-        own = samples[(samples.rows >= start) & (samples.rows < start + len(file))]
-        if len(own) and (source := learned_from(graph, file, own.rows - start, own.label_matrix())):
-            raise InputError(
-                f"The graph learned its edges from these rows of {file.source} ({source}), so scores on them are too "
-                "high. Evaluate on other rows, or pass --allow-seen."
-            )
-        start += len(file)
+    if source := samples.learned_from(graph):
+        raise InputError(
+            f"The graph learned its edges from these rows of {samples.source} ({source}), so scores on them are too "
+            "high. Evaluate on other rows, or pass --allow-seen."
+        )
 
 
 def node_targets(samples: Samples, part: Scored, turns_on: csr_array) -> csr_array:

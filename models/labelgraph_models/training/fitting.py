@@ -133,11 +133,11 @@ def train(
 
 
 def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) -> tuple[Samples, Samples | None]:
-    samples = open_samples(data, graph, test=False, **reading)
-    validation = None if val is None else open_samples(val, graph, **{n: v for n, v in reading.items() if n != "split"})
-    # Validation videos are often marked as held out. Only a file with rows of both kinds has test rows to spare.
-    if validation and not all(file.is_test is not None and file.is_test.all() for file in validation.files):
-        validation = validation.marked(test=False)
+    options = {name: value for name, value in reading.items() if name != "split"}
+    samples = open_samples(data, graph, **options)
+    samples, validation = (samples, None) if samples is data else samples.for_training(reading.get("split"))
+    if val is not None:
+        validation = open_samples(val, graph, layout=samples.layout, **options).for_validation()
     if not samples.label_matrix().nnz:
         raise InputError(f"{samples.source} has no positive label to learn from.")
     return samples, validation

@@ -121,7 +121,7 @@ class Loop:
             observed[torch.from_numpy(is_hidden[share])] = torch.nan
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._is_mixed):
             output = network(batch.features.to(self.model.normaliser.mean.dtype), batch.lengths, observed)
-        loss = self._loss(output, batch.targets) * weight
+        loss = self._loss(output, batch.targets[..., self.model.graph.label_nodes.copy()]) * weight
         self._optimiser.zero_grad()
         (loss * team.size).backward()
         if not math.isfinite(value := team.total(loss.detach())):

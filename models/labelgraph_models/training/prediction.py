@@ -35,12 +35,13 @@ class TrueLabels:
     def __init__(self, model: LabelNetwork, layers: Sequence[str], close_labels: bool) -> None:
         graph, device = model.graph, model.normaliser.mean.device
         self._node_targets = NodeTargets(graph, close_labels).to(device)
+        self._label_nodes = model.graph.label_nodes.copy()
         self._is_observed = torch.tensor(np.isin(graph.layer_of, list(map(graph.layer_number, layers))), device=device)
 
     def __call__(self, batch: Batch) -> Tensor | None:
         if batch.targets is None or not self._is_observed.any():
             return None
-        y = batch.targets.flatten(0, -2)
+        y = batch.targets.flatten(0, -2)[:, self._label_nodes]
         targets = self._node_targets(y, bool(y.sum().isnan())).unflatten(0, batch.targets.shape[:-1])
         return torch.where(self._is_observed, targets, torch.nan)
 
@@ -55,7 +56,10 @@ def predict(
         observed: `{layer or node: a row for each sample}`: 1, 0, or NaN where unknown.
         reading: `annotations`, `fps`, `split` or `test`, as in `open_samples`.
     """
+    split, test = reading.pop("split", None), reading.pop("test", None)
+    reading["layout"] = model.settings.get("layout")
     samples = open_samples(data, model.graph, backbone=backbone_of(model), labelled=False, **reading)
+    samples = samples.for_scoring(split) if split or test else samples
     return np.concatenate(
         [part.scores[:, model.graph.label_nodes] for part in scored(model, samples, observed=observed)]
     )

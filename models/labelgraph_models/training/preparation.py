@@ -37,7 +37,7 @@ def prepare(model: LabelNetwork, samples: Samples, settings: Settings, moments: 
     normaliser, model.refiner = model.normaliser, None  # a refiner was fitted to the old weights
     model.options["single_label"] |= bool(settings.single_label)
     check_features(model, samples)
-    model.settings = settings.stated() | {"feature_names": list(samples.files[0].feature_names or ())}
+    model.settings = settings.stated() | {"layout": samples.layout}
     if settings.use_edges is False and isinstance(model.inference, ProbabilityMessages):
         model.inference.silence()
     if normaliser.is_fitted:
@@ -75,11 +75,6 @@ def check_features(model: LabelNetwork, samples: Samples) -> None:
     if model.needs_sequences and not samples.is_sequence:
         raise InputError(f"{type(model).__name__} takes sequences, but {samples.source} has one row a sample.")
     normaliser.fills_missing |= samples.files[0].has_missing
-    trained_on, given = model.settings.get("feature_names"), samples.files[0].feature_names
-    if trained_on and given and list(given) != trained_on:
-        raise InputError(
-            f"The columns of {samples.source} differ from those the model was trained on, in name or order."
-        )
     if normaliser.is_fitted and normaliser.saw_bytes != samples.are_bytes:
         mean = _frames(samples, next(samples.batches())).nanmean(dim=0)
         # Counts and pixels are bytes too, and as floats lie far outside the range of quantised features.

@@ -119,7 +119,7 @@ def _cells(
     node_targets, true_labels = NodeTargets(model.graph, closes), TrueLabels(model, settings.observe, closes)
     for places in samples.batches(len(model.graph.names)):
         batch = samples.batch(places)
-        y, batch = node_targets(batch.targets), batch.to(device)
+        y, batch = node_targets(batch.targets[..., samples.label_nodes.copy()]), batch.to(device)
         if (known := true_labels(batch)) is not None:
             known[torch.rand(len(places), generator=random) < settings.observation_dropout] = torch.nan
         logits = model(batch.features, batch.lengths, known).nodes
