@@ -127,7 +127,7 @@ def labelled_images(source: PathLike, backbone: str) -> Dataset:
         raise InputError("A backbone is fine-tuned on images. For videos, run `labelgraph extract` first.")
     labels, images = dataset_of(media.facts, str(source)), _Prepared(media, Preparation(backbone))
     names = media.facts.get("filename")
-    data = Dataset(str(source), images, width=images[np.zeros(1, int)].size, is_test=labels.is_test)
+    data = Dataset(str(source), images, width=images[np.zeros(1, int)].size, splits=labels.splits)
     data.sample_names = None if names is None else names.astype(str).tolist()
     if labels.targets is not None:
         attach(data, labels.targets)
