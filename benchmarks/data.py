@@ -12,7 +12,7 @@ from common import DATA, report, side_by_side
 from sklearn.metrics import average_precision_score
 
 import labelgraph as lg
-from labelgraph.readers.samples.datasets import read_dataset
+from labelgraph.readers.samples.tfrecord import read_tfrecords
 from labelgraph_models import SINN, LayeredLoss
 from labelgraph_models.data.sources import open_samples
 from labelgraph_models.training.loop import Loop
@@ -51,7 +51,7 @@ def metrics():
 def records(folder):
     (folder / "big.tfrecord").write_bytes((DATA / "features/yt8m/tfrecord/validate0000.tfrecord").read_bytes() * 100)
     start = time.perf_counter()
-    data = read_dataset(folder / "big.tfrecord")
+    data = read_tfrecords(folder / "big.tfrecord")
     indexed = time.perf_counter()
     data.features[np.random.default_rng(0).permutation(len(data))]
     rates = len(data) / (indexed - start), len(data) / (time.perf_counter() - indexed)

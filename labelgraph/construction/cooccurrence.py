@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import bdtr, bdtrc, pdtr, pdtrc
 
-from labelgraph.construction.tallies import Pairs, Tallies
-from labelgraph.graph.annotations import Annotations
 from labelgraph.construction.provenance import recorded
+from labelgraph.construction.tallies import Pairs, Tallies
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.edges import DECLARED, Edges, Reason, best_of_each
 from labelgraph.graph.structure import mask
 from labelgraph.progress import log, track

@@ -65,7 +65,9 @@ class Tallies:
         """The pairs of a node in `block` with any other that meet `least` times, or would by chance."""
         together = (self._by_node[block] @ self.present).toarray()
         together[skipped.nonzero()] = np.nan
-        return self._of_complete(block, together, least) if self.is_complete else self._of_partial(block, together, least)
+        return (
+            self._of_complete(block, together, least) if self.is_complete else self._of_partial(block, together, least)
+        )
 
     def _of_complete(self, block: slice, together: NDArray[np.float32], least: int) -> Pairs:
         total, counts = self.present.shape[0], self.counts

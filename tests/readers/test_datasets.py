@@ -7,8 +7,9 @@ import pytest
 
 import labelgraph as lg
 from labelgraph.readers.samples import storage
-from labelgraph.readers.samples.dataset import as_floats
-from labelgraph.readers.samples.datasets import read_dataset
+from labelgraph.readers.samples.feature_layout import as_floats
+from labelgraph.readers.samples.formats import read_source
+from labelgraph.readers.samples.request import Request
 from labelgraph_models.data.sources import open_samples
 
 X = np.array([[0.5, 1], [2, -3], [4, 5.25]], np.float32)
@@ -17,7 +18,12 @@ Y = np.array([[1, 0, 0, 0, 0], [0, 1, 0, 1, 0], [0, 0, 0, 0, 1]], np.float32)
 
 def whole(source, graph, **options):
     samples = open_samples(source, graph, **options)
-    return [part if part is None else part.numpy() for part in samples.batch(np.arange(len(samples)))]
+    features, targets, lengths = samples.batch(np.arange(len(samples)))
+    return features.numpy(), targets.numpy()[..., graph.label_nodes], lengths
+
+
+def read_dataset(path):
+    return read_source(path, Request())
 
 
 @pytest.mark.parametrize(
@@ -35,7 +41,7 @@ def test_text_forms(pets, tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     features, targets, _ = whole(tmp_path / name, pets)
     np.testing.assert_array_equal(features, X)
-    np.testing.assert_array_equal(targets, Y)
+    np.testing.assert_array_equal(np.nan_to_num(targets), Y)
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -67,7 +73,7 @@ def test_sequences_in_any_layout(pets):
     for form in forms:
         features, targets, lengths = whole(form, pets)
         np.testing.assert_array_equal(features, np.nan_to_num(padded))
-        assert np.argwhere(targets).tolist() == [[0, 0, 0], [0, 1, 1], [0, 2, 4], [1, 0, 2]]
+        assert np.argwhere(targets == 1).tolist() == [[0, 0, 0], [0, 1, 1], [0, 2, 4], [1, 0, 2]]
         assert lengths.tolist() == [3, 1]
 
 
@@ -75,7 +81,7 @@ def test_nominal_and_missing_values(tmp_path):
     (tmp_path / "a.arff").write_text(
         "@relation r\n@attribute c {r,'g, h',b}\n@attribute x real\n@attribute y {p,q}\n@data\n'g, h',?,p\n?,1,q\n"
     )
-    np.testing.assert_array_equal(read_dataset(tmp_path / "a.arff").features, [[0, 1, 0, np.nan], [0, 0, 0, 1]])
+    np.testing.assert_array_equal(read_dataset(tmp_path / "a.arff").features, [[0, 1, 0, np.nan], [np.nan, np.nan, np.nan, 1]])
 
 
 def test_arff_as_the_weka_manual_allows_it(tmp_path, caplog):
@@ -135,7 +141,7 @@ def test_bad_data_is_named(pets, tmp_path, arrays, message):
 def test_sparse_labels_stay_sparse():
     graph = lg.LabelGraph({"labels": list(map(str, range(50_000)))})
     samples = open_samples((np.zeros((200_000, 1), np.float32), np.arange(200_000) % 50_000), graph)
-    assert samples.label_matrix().nnz == 200_000
+    assert samples.annotations().values.nnz == 200_000
 
 
 @pytest.fixture

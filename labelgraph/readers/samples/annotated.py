@@ -50,7 +50,9 @@ def read_annotations(source: Any, graph: LabelGraph, options: Options = None, fp
     return read_several([source], graph, options, fps)[0]
 
 
-def read_several(sources: Sequence[Any], graph: LabelGraph, options: Options = None, fps: float | None = None) -> list[Dataset]:
+def read_several(
+    sources: Sequence[Any], graph: LabelGraph, options: Options = None, fps: float | None = None
+) -> list[Dataset]:
     """`read_annotations` for files that share one numbering of classes."""
     request = Request(Lexicon(graph), ReadOptions.of(options), wants_features=False, fps=fps)
     contents = [_labels(source, request) for source in sources]
@@ -85,7 +87,9 @@ def read_data(
     """Features with their labels. With the `layout` of earlier data, they are read in the same way or refused."""
     stated, layout = ReadOptions.of(options), dict(layout or {})
     columns = [FeatureColumn(*column) for column in layout["columns"]] if layout.get("columns") else None
-    request = Request(Lexicon(graph), _with_remembered(stated, layout), True, labelled and not annotations, columns, fps=fps)
+    request = Request(
+        Lexicon(graph), _with_remembered(stated, layout), True, labelled and not annotations, columns, fps=fps
+    )
     files: list[Dataset] = []
     for source in sources:
         files.append(_features(source, request))
@@ -102,7 +106,9 @@ def read_data(
         files = list(map(joined, files, links))
 
     new_layout = _arrange(files, layout, columns, request) | {"numbering": numbering or layout.get("numbering")}
-    remembered = {name: value for name, value in request.options.given().items() if name in ("roles", "unknown", "absent")}
+    remembered = {
+        name: value for name, value in request.options.given().items() if name in ("roles", "unknown", "absent")
+    }
     readings = _finish([*files, *label_files], stated, is_last=True)
     return Data(files, {key: value for key, value in (new_layout | {"options": remembered}).items() if value}, readings)
 

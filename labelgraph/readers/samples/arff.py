@@ -74,7 +74,9 @@ def read_arff(path: PathLike, request: Request) -> Dataset:
     if rows.weighted:
         log.warning(f"{path}: {rows.weighted:,} rows have weights, which are not used. Every row counts alike.")
     titles = unique_titles([attribute.name for attribute in attributes])
-    data = Dataset(str(path), features if inputs else None, width=len(places), feature_columns=described, has_missing=True)
+    data = Dataset(
+        str(path), features if inputs else None, width=len(places), feature_columns=described, has_missing=True
+    )
     data.reading = Reading(str(path), "ARFF", columns=dict(zip(titles, roles, strict=True)))
     by_role = defaultdict(list)
     for place, codes in zip(texts, np.concatenate(code_blocks).T, strict=True):
@@ -165,7 +167,9 @@ def _roles(path: PathLike, relation: str, attributes: list[Attribute], request: 
     labels = [n for n, role in stated.items() if role in ("label", "labels")]
     labels = labels or [n for n in _label_places(path, relation, attributes, request) if n not in stated]
     only = attributes[labels[0]] if len(labels) == 1 else None
-    is_class = only and (not _are_marks(only.values) or only.values[0] in request.lexicon) and only.name not in request.lexicon
+    is_class = (
+        only and (not _are_marks(only.values) or only.values[0] in request.lexicon) and only.name not in request.lexicon
+    )
     roles = stated | dict.fromkeys(labels, "labels" if is_class else "label")
     first = min(set(range(len(attributes))) - set(labels), default=0)
     return [roles.get(n) or _other_role(attribute, n == first) for n, attribute in enumerate(attributes)]
@@ -193,7 +197,12 @@ def _label_places(path: PathLike, relation: str, attributes: list[Attribute], re
         if Path(path).name.lower().startswith(xml.stem.lower()):
             return sorted(places[name] for name in read_mulan_labels(xml)[0] if name in places)
     last = attributes[-1]
-    if last.kind == "nominal" and last.values and not _are_marks(last.values) and all(v in lexicon for v in last.values):
+    if (
+        last.kind == "nominal"
+        and last.values
+        and not _are_marks(last.values)
+        and all(v in lexicon for v in last.values)
+    ):
         return [len(attributes) - 1]
     known = [n for name, n in places.items() if lexicon.labels(name) and not name.isdecimal()]
     if counted := re.search(r"-C\s+(-?[1-9]\d*)", relation):
@@ -202,3 +211,29 @@ def _label_places(path: PathLike, relation: str, attributes: list[Attribute], re
         if not known or not set(known).isdisjoint(by_count):
             return by_count
     return known or ([len(attributes) - 1] if last.kind == "nominal" or Title(last.name).label_rank else [])
+
+
+def read_arff_hierarchy(path: PathLike):
+    """The hierarchy in the header: paths for a tree, `parent/child` pairs for a graph."""
+    from itertools import pairwise
+
+    from labelgraph.readers.taxonomies.hierarchy import Hierarchy
+
+    with open_text(path) as file:
+        _, attributes = read_header(lines_of(file), path)
+    entries = next((a.values for a in attributes if a.kind == "hierarchical"), None)
+    if entries is None:
+        raise InputError(f"{path} has no hierarchical attribute. Pass it, or its XML file, with --labels.")
+    hierarchy = Hierarchy(str(path))
+    paths = [entry.split("/") for entry in entries]
+    # A tree lists its top terms alone; pairs never do, and chain instead.
+    is_pairs = {len(path) for path in paths} == {2} and bool(
+        {p[0] for p in paths} & {p[1] for p in paths} or paths[0][0] == "root"
+    )
+    for steps in paths:
+        names = steps if is_pairs else ["/".join(steps[: end + 1]) for end in range(len(steps))]
+        nodes = [hierarchy.node(name, name, name) for name in names]
+        for parent, child in pairwise(nodes):
+            hierarchy.link(parent, child)
+    hierarchy.labels = [node for node, name in enumerate(hierarchy.names) if name not in UNSCORED_TERMS]
+    return hierarchy

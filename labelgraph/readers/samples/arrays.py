@@ -55,8 +55,8 @@ def read_npz_dataset(path: PathLike, request: Request) -> Dataset:
     roles = _roles(keys, request)
     if not {"features", "rgb", "audio", "labels", "label_indices"}.intersection(roles.values()):
         raise InputError(
-            f"{path} holds {some(keys) or 'nothing'}, but no `features` or `labels`. Name them with --role KEY=features "
-            "and --role KEY=labels."
+            f"{path} holds {some(keys) or 'nothing'}, but no `features` or `labels`. Name them with "
+            "--role KEY=features and --role KEY=labels."
         )
     arrays = read_npz(path, [key for key in keys if roles[key] != "ignore"])[0]
     return dataset_of(dict.fromkeys(keys) | arrays, str(path), request)
@@ -73,7 +73,9 @@ def dataset_of(given: Mapping[str, Any], source: str, request: Request | None = 
         _add_features(data, features, arrays)
     elif "offsets" in arrays:
         data.lengths = np.diff(_whole(arrays["offsets"]))
-    if request.wants_labels and (targets := _targets(arrays, data, () if features is None else features.shape, request)):
+    if request.wants_labels and (
+        targets := _targets(arrays, data, () if features is None else features.shape, request)
+    ):
         attach(data, targets)
     if len(data):
         _add_splits_and_names(data, given, roles)

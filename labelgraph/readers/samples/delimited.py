@@ -168,7 +168,9 @@ class _Parser:
     def table(self, measurements: Array) -> LongTable:
         places = {place: range(n, n + 1) for n, place in enumerate(self.measured)}
         columns: list[Series | Measurement] = [
-            self._coders[place].series(title) if place in self._coders else Measurement(title, places.get(place, range(0)))
+            self._coders[place].series(title)
+            if place in self._coders
+            else Measurement(title, places.get(place, range(0)))
             for place, title in sorted(self._titles.items())
         ]
         head, lines = self._head, np.concatenate(self._lines)
@@ -194,7 +196,9 @@ class _Parser:
                 pyarrow.BufferReader(data),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
                 pyarrow.csv.ParseOptions(delimiter=separator),
-                pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), decimal_point=self._mark or "."),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), decimal_point=self._mark or "."
+                ),
             )
         except pyarrow.ArrowInvalid:
             return None
@@ -264,7 +268,9 @@ class _Parser:
             try:
                 numbers.append(number_of(cell, self._mark))
             except ValueError as error:
-                raise InputError(f"{self._head.source}, line {line}, {title!r}: {refusal(error, cell, title)}") from None
+                raise InputError(
+                    f"{self._head.source}, line {line}, {title!r}: {refusal(error, cell, title)}"
+                ) from None
         return numbers
 
 

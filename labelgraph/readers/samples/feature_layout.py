@@ -111,7 +111,9 @@ def _places(own: FeatureColumn, wanted: FeatureColumn, start: int, source: str) 
         raise InputError(f"{source}: {own.title!r} holds {now}, but in the training data it held {then}.")
     place_of = {part: start + n for n, part in enumerate(own.parts)}
     if unseen := place_of.keys() - set(wanted.parts):
-        log.warning(f"{source}: training saw no {own.title!r} of {some(sorted(map(repr, unseen)))}, so those rows get none.")
+        log.warning(
+            f"{source}: training saw no {own.title!r} of {some(sorted(map(repr, unseen)))}, so those rows get none."
+        )
     return [place_of.get(part, -1) for part in wanted.parts]
 
 

@@ -97,7 +97,9 @@ def read_source(source: Any, request: Request) -> Content:
     name = "The data" if request.wants_features else "The annotations"
     if is_frame(source):
         return _of_columns(list(frame_columns(source, name).items()), name, "frame", request)
-    if isinstance(source, Mapping) and (request.wants_features or any(map(_is_array, source.values())) and "labels" in source):
+    if isinstance(source, Mapping) and (
+        request.wants_features or (any(map(_is_array, source.values())) and "labels" in source)
+    ):
         return dataset_of({key: as_array(value) for key, value in source.items() if value is not None}, name, request)
     if request.wants_features or _is_array(source):
         return dataset_of({"features" if request.wants_features else "labels": as_array(source)}, name, request)

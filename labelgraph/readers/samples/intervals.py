@@ -134,7 +134,9 @@ def read_class_files(folder: Path) -> Intervals:
 
 
 def _seconds(time: Any) -> float:
-    """>>> _seconds("1,5"), _seconds("01:02.5")
+    """From seconds, or a clock's time.
+
+    >>> _seconds("1,5"), _seconds("01:02.5")
     (1.5, 62.5)
     """
     parts = str(time).replace(",", ".").split(":")

@@ -118,7 +118,9 @@ def _by_position(file: Dataset, sources: Sequence[Dataset | Intervals], start: i
 def _check_use(files: Sequence[Dataset], sources: Sequence[Dataset | Intervals], links: list[list[Link]]) -> None:
     used = {link.labels.source for own in links for link in own}
     if unused := [source for source in sources if source.source not in used]:
-        raise InputError(f"No sample of {unused[0].source} ({_examples(unused[0])}) is in {some(f.source for f in files)}.")
+        raise InputError(
+            f"No sample of {unused[0].source} ({_examples(unused[0])}) is in {some(f.source for f in files)}."
+        )
     # Ids such as 1, 2, 3 start anew in each file, and would get the first file's labels.
     claims: dict[int, tuple[Dataset, Rows]] = {}
     for file, link in ((file, link) for file, own in zip(files, links, strict=True) for link in own):

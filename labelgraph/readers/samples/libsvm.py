@@ -84,7 +84,11 @@ def _pairs(entries: dict[int, str], path: Path) -> NDArray[np.float64]:
 
 
 def _dataset(
-    path: Path, values: NDArray[np.float32], indices: NDArray[np.int32], starts: NDArray[np.int64], sizes: tuple[int, ...] | None
+    path: Path,
+    values: NDArray[np.float32],
+    indices: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    sizes: tuple[int, ...] | None,
 ) -> Dataset:
     rows, stop = len(starts) - 1, int(indices.max(initial=0)) + 1
     if sizes and (rows != sizes[0] or stop > sizes[1] or sizes[1] > MAX_FEATURES):

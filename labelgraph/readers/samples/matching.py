@@ -55,19 +55,27 @@ def fits(targets: Targets, graph: LabelGraph, numbering: str) -> bool:
     return bool((_numbered(class_numbers(targets) or [], numbering, graph) >= 0).all())
 
 
-def matched(targets: Targets, lexicon: Lexicon, source: str, numbering: str | None = None, by_position: bool = False) -> Annotations:
+def matched(
+    targets: Targets, lexicon: Lexicon, source: str, numbering: str | None = None, by_position: bool = False
+) -> Annotations:
     """The targets over `graph.names`. `by_position` takes named columns as the graph's labels, in its order."""
     graph, matrix = lexicon.graph, targets.matrix
     assert graph is not None
     if by_position or (targets.names is None and targets.has_all_columns):
         entry_nodes, vocabulary = _by_position(targets, graph, source)[matrix.indices], graph.label_nodes
     else:
-        columns, column_of = np.unique(matrix.indices, return_inverse=True) if targets.names is None else (np.arange(matrix.shape[1]), matrix.indices)
+        columns, column_of = (
+            np.unique(matrix.indices, return_inverse=True)
+            if targets.names is None
+            else (np.arange(matrix.shape[1]), matrix.indices)
+        )
         words = list(map(str, columns.tolist())) if targets.names is None else targets.names
         nodes = _nodes(words, targets, lexicon, source, numbering)
         entry_nodes = nodes[column_of]
         if len(bad := np.flatnonzero(entry_nodes < 0)):
-            raise _unmatched(words[column_of[bad[0]]], f"{source}, {targets.place(bad[0])}", targets, lexicon, numbering)
+            raise _unmatched(
+                words[column_of[bad[0]]], f"{source}, {targets.place(bad[0])}", targets, lexicon, numbering
+            )
         vocabulary = nodes[nodes >= 0] if targets.has_all_columns else graph.label_nodes
     values = _merged(matrix, entry_nodes, len(graph.names))
     if targets.is_incomplete is None or not targets.is_incomplete.any():
@@ -125,7 +133,9 @@ def _by_position(targets: Targets, graph: LabelGraph, source: str) -> Nodes:
 
 def _merged(matrix: csr_array, entry_nodes: Nodes, width: int) -> csr_array:
     """The entries under their nodes. Where a row gives one node twice, the higher value stands."""
-    values = csr_array((matrix.data.astype(np.float32), entry_nodes, matrix.indptr.copy()), shape=(matrix.shape[0], width))
+    values = csr_array(
+        (matrix.data.astype(np.float32), entry_nodes, matrix.indptr.copy()), shape=(matrix.shape[0], width)
+    )
     values.sort_indices()
     if values.has_canonical_format:
         return values
@@ -161,3 +171,24 @@ def _check_order(graph: LabelGraph, source: str) -> None:
             f"{source} gives labels only by number, but the graph's taxonomy put them in no order. "
             "Build the graph again with --labels."
         )
+
+
+def find_all(wanted: Sequence[str], *tiers: Sequence[str | None]) -> np.ndarray:
+    """The place of each text in the first tier that has it, else -1. Namesakes take their places in turn."""
+    from collections import defaultdict
+
+    from labelgraph.readers.text.decoding import folded
+
+    found = np.full(len(wanted), -1)
+    for spelling in (str, folded):
+        for tier in tiers:
+            if not len(pending := np.flatnonzero(found < 0)):
+                return found
+            places, taken = defaultdict(list), set(found.tolist())
+            for place, text in reversed(list(enumerate(tier))):
+                if text is not None and place not in taken:
+                    places[spelling(text)].append(place)
+            for row in pending.tolist():
+                if left := places.get(spelling(wanted[row])):
+                    found[row] = left.pop()
+    return found

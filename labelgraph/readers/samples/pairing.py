@@ -25,7 +25,9 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
 )
 
 
-def paired_rows(names: Sequence[str], others: Sequence[str], source: str = "The data", other_source: str = "the annotations") -> NDArray[np.int64]:
+def paired_rows(
+    names: Sequence[str], others: Sequence[str], source: str = "The data", other_source: str = "the annotations"
+) -> NDArray[np.int64]:
     """For each name, its row in `others`, or -1. Paths pair by their longest common end, with or without extensions.
 
     >>> paired_rows(["cat/1.npy", "dog/1.npy", "dog/2.npy"], ["images/dog/1.jpg", "images/cat/1.jpg"])
@@ -43,7 +45,9 @@ def paired_rows(names: Sequence[str], others: Sequence[str], source: str = "The 
         free = [other for other in rows_of if other not in taken]
         if not (left and free):
             break
-        partner |= _by_common_end(left, free, spelling, _folders(names), _folders(others), f"{source} and {other_source}")
+        partner |= _by_common_end(
+            left, free, spelling, _folders(names), _folders(others), f"{source} and {other_source}"
+        )
     if twice := next((other for other in partner.values() if len(rows_of[other]) > 1), None):
         raise InputError(
             f"{other_source} has {len(rows_of[twice])} rows for {twice!r}, so it can't be paired with {source} by name. "
@@ -52,8 +56,10 @@ def paired_rows(names: Sequence[str], others: Sequence[str], source: str = "The 
     return np.array([rows_of[partner[name]][0] if name in partner else -1 for name in names], np.int64)
 
 
-def paired_by_keys(keys: Keys, other_keys: Keys, source: str, other_source: str) -> tuple[NDArray[np.int64], str] | None:
-    """`paired_rows` for the two columns that pair best, and a sentence that says so. None if a side has no key."""
+def paired_by_keys(
+    keys: Keys, other_keys: Keys, source: str, other_source: str
+) -> tuple[NDArray[np.int64], str] | None:
+    """`paired_rows` for the columns that pair best, and a sentence that says so. None if a side has no key."""
     pairs = [(ours, theirs) for ours in keys for theirs in other_keys if (ours == ROW_INDEX) == (theirs == ROW_INDEX)]
 
     def likelihood(pair: tuple[str, str]) -> tuple[bool, bool, bool]:
@@ -94,7 +100,12 @@ def _folders(names: Sequence[str]) -> set[str]:
 
 
 def _by_common_end(
-    names: Sequence[str], others: Sequence[str], spelling: Callable[[str], str], folders: set[str], other_folders: set[str], sources: str
+    names: Sequence[str],
+    others: Sequence[str],
+    spelling: Callable[[str], str],
+    folders: set[str],
+    other_folders: set[str],
+    sources: str,
 ) -> dict[str, str]:
     """Pairs with longer common ends are settled first."""
     ours, theirs = ({name: _parts(name, spelling) for name in side} for side in (names, others))

@@ -29,7 +29,9 @@ def _of_rows(rows: list[Any]) -> list[tuple[str, list[Any]]]:
         return [("labels", rows)]
     records = [_flat(row) if isinstance(row, Mapping) else {"labels": row} for row in rows]
     titles = dict.fromkeys(title for record in records for title in record)
-    return [(str(title), [record.get(title) for record in records]) for title in titles] or [("labels", [""] * len(rows))]
+    return [(str(title), [record.get(title) for record in records]) for title in titles] or [
+        ("labels", [""] * len(rows))
+    ]
 
 
 def _flat(record: Mapping[Any, Any]) -> dict[Any, Any]:

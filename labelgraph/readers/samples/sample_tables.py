@@ -76,7 +76,15 @@ def _name_column(roles: Roles) -> Series | None:
         place = SAMPLE_TITLES.index(key) if key in SAMPLE_TITLES[:-2] else len(SAMPLE_TITLES)
         return _key_title(column, roles.table) == ROW_INDEX, place, not column.is_unique, column.is_integer
 
-    named = [c for c in ids if c.is_unique or c.title.key in SAMPLE_TITLES or c in roles.stated or is_bare or not (c.is_integer or c.title.is_id)]
+    named = [
+        c
+        for c in ids
+        if c.is_unique
+        or c.title.key in SAMPLE_TITLES
+        or c in roles.stated
+        or is_bare
+        or not (c.is_integer or c.title.is_id)
+    ]
     return min(named, key=rank, default=None)
 
 
@@ -113,11 +121,13 @@ def _with_values(targets: Targets, roles: Roles, request: Request) -> Targets:
     matrix.data = matrix.data * np.repeat(values, np.diff(matrix.indptr))
     is_open = ((values < 0.5).any() and "blank" not in request.options.absent) or "blank" in request.options.unknown
     roles.notes.append(f"A label that a sample does not list is {'unknown' if is_open else 'absent'}.")
-    return replace(targets, matrix=matrix, is_incomplete=np.full(len(values), True) if is_open else targets.is_incomplete)
+    return replace(
+        targets, matrix=matrix, is_incomplete=np.full(len(values), True) if is_open else targets.is_incomplete
+    )
 
 
 def _joined_rows(data: Dataset, names: Series) -> Dataset:
-    """One row for each sample, from one for each of its labels. A label that is listed twice takes its highest value."""
+    """One row for each sample, from one for each of its labels. A label listed twice takes its highest value."""
     targets = data.targets
     assert targets is not None
     firsts = np.sort(np.unique(names.codes, return_index=True)[1])
@@ -170,7 +180,10 @@ def _intervals(roles: Roles, names: Series, splits: Splits | None, request: Requ
             f"or pass --role {times[0].title}=ignore to label whole videos."
         )
     # Beside a start and an end, a duration is the interval's own.
-    roles.give("ignore", roles.with_role("value") + [c for c in roles.with_role("duration") if not actions and c not in roles.stated])
+    roles.give(
+        "ignore",
+        roles.with_role("value") + [c for c in roles.with_role("duration") if not actions and c not in roles.stated],
+    )
     durations = next((column.cells for column in roles.with_role("duration")), [""] * len(table))
     videos: dict[str, Video] = {}
     columns = (names.cells, labels.column.cells, durations, *(column.cells for column in times))
@@ -187,3 +200,25 @@ def _intervals(roles: Roles, names: Series, splits: Splits | None, request: Requ
             for label in labels.labels(cell) or [""]:
                 video.add(label, span[0], span[1], place)
     return Intervals(table.source, videos, _reading(roles))
+
+
+def is_mostly_numbers(column) -> bool:
+    from labelgraph.readers.tables.table import Column
+
+    return 2 * sum(Column("", [cell]).is_number for cell in column.cells) >= len(column.cells)
+
+
+def cell_numbers(cells: np.ndarray, columns, lines, source: str, empty: str = ""):
+    try:
+        return cells.astype(np.float32)
+    except ValueError:
+        numbers = np.empty(cells.shape, np.float32)
+    for (row, place), cell in np.ndenumerate(cells):
+        text = cell.strip().lower().replace(",", ".") or empty
+        try:
+            numbers[row, place] = {"true": 1, "false": 0}.get(text, text)
+        except ValueError:
+            raise InputError(
+                f"{source}, line {lines[row]}: {cell!r} under {columns[place].title!r} is no number."
+            ) from None
+    return numbers

@@ -30,7 +30,9 @@ _FLAG_WORDS = frozenset(("is", "in", "for", "mask", "set", "flag", "img", "image
 
 
 def purpose_of(name: str) -> str | None:
-    """>>> purpose_of("Valid"), purpose_of("train2017"), purpose_of("test_set"), purpose_of("extra")
+    """What the split of this name is for, if the name tells.
+
+    >>> purpose_of("Valid"), purpose_of("train2017"), purpose_of("test_set"), purpose_of("extra")
     ('validation', 'train', 'test', None)
     """
     return _PURPOSES.get(folded(name).rstrip("0123456789").removesuffix("set"))

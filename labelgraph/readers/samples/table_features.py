@@ -35,7 +35,9 @@ def is_usable(column: Series) -> bool:
     """Whether a column can be a feature. Free text, and a column with nothing in it, can't."""
     filled = [value for value in column.values[: _USUAL_CATEGORIES + 2] if not _is_missing(value)]
     repeats = len(filled) <= _FEW_CATEGORIES or 2 * len(filled) <= len(column.codes)
-    return bool(filled) and (_is_numeric(column) or _is_vectors(column) or (repeats and len(filled) <= _USUAL_CATEGORIES))
+    return bool(filled) and (
+        _is_numeric(column) or _is_vectors(column) or (repeats and len(filled) <= _USUAL_CATEGORIES)
+    )
 
 
 def table_features(
@@ -49,7 +51,9 @@ def table_features(
     encodings = [len(part.places) if isinstance(part, Measurement) else part.encoding for part in parts]
     described = list(map(FeatureColumn, unique_titles([column.title for column in columns]), encodings))
     starts = np.cumsum([0, *(len(column.parts) for column in described)])
-    measured = [(part.places, start) for part, start in zip(parts, starts, strict=False) if isinstance(part, Measurement)]
+    measured = [
+        (part.places, start) for part, start in zip(parts, starts, strict=False) if isinstance(part, Measurement)
+    ]
     sources = [place for places, _ in measured for place in places]
     if len(sources) == starts[-1] == table.measurements.shape[1]:
         whole = table.measurements
@@ -105,7 +109,9 @@ def _is_numeric(column: Series) -> bool:
         return True
     is_truth = all(_is_missing(value) or value.lower() in TRUTH_WORDS for value in column.values)
     has_both_letters = any(len(value) > 1 for value in column.values) or len(column.values) > 1  # a lone F is female
-    return (is_truth and has_both_letters) or column.share(lambda cell: is_number(cell) and not _is_missing(cell)) >= 0.5
+    return (is_truth and has_both_letters) or column.share(
+        lambda cell: is_number(cell) and not _is_missing(cell)
+    ) >= 0.5
 
 
 def _is_vectors(column: Series) -> bool:
@@ -138,7 +144,9 @@ def _numbers(table: LongTable, column: Series) -> NDArray[np.float32]:
     numbers = []
     for value in column.values:
         try:
-            numbers.append(TRUTH_WORDS[word] if (word := value.lower()) in TRUTH_WORDS else number_of(value, table.decimal_mark))
+            numbers.append(
+                TRUTH_WORDS[word] if (word := value.lower()) in TRUTH_WORDS else number_of(value, table.decimal_mark)
+            )
         except ValueError as error:
             raise InputError(f"{table.place(column, value)}: {refusal(error, value, column.title)}") from None
     return np.array(numbers, np.float32)

@@ -52,7 +52,9 @@ def find_labels(table: LongTable, free: Sequence[Series], stated: Sequence[Serie
     """`free` are the columns with no role yet, and `stated` those that the user called labels."""
     lexicon = request.lexicon
     texts = [LabelCells(column, lexicon) for column in free if _is_text(column, request)]
-    named = [cells for cells in texts if cells.known_share >= (0.3 if cells.column.title.label_rank else _EVIDENT_SHARE)]
+    named = [
+        cells for cells in texts if cells.known_share >= (0.3 if cells.column.title.label_rank else _EVIDENT_SHARE)
+    ]
     taken = {cells.column for cells in named}
     titled = [column for column in free if column not in taken and _is_titled_as_labels(column, table)]
     has_cells = bool(named) or any(column.title.label_rank > 1 for column in titled)
@@ -90,7 +92,9 @@ def _chosen(
         # Concepts beside class numbers are those numbers' groups.
         if best[0].title.label_rank > 1 or all(determines(best[0].codes, cells.column.codes) for cells in named):
             return LabelColumns(cells=best)
-    found = _of_names_and_marks(table, _joined_names(table, named) if has_label_names or not marks else [], marks, request)
+    found = _of_names_and_marks(
+        table, _joined_names(table, named) if has_label_names or not marks else [], marks, request
+    )
     if not (found.cells or found.marks):
         return None
     rivals = [column for column in titled if column.title.label_rank == 3]

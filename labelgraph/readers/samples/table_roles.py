@@ -113,7 +113,12 @@ def _is_split(column: Series, request: Request) -> bool:
     if splits.is_flag(column):
         return not lexicon.labels(title) and (lexicon.graph is not None or title.key != "train")
     if splits.has_split_title(title) and len(column.values) <= 20:
-        return title.key in ("split", "subset", "partition") or splits.names_splits(column) or not is_number("".join(column.values[:1])) or column.is_integer
+        return (
+            title.key in ("split", "subset", "partition")
+            or splits.names_splits(column)
+            or not is_number("".join(column.values[:1]))
+            or column.is_integer
+        )
     are_labels = all(lexicon.labels(value) for value in column.values if value)  # as `train` may be
     return splits.names_splits(column) and not are_labels
 
@@ -132,13 +137,22 @@ def _is_id(column: Series, table: LongTable) -> bool:
         return (is_name and not is_vector) or (is_first_untitled and (table.has_header or not is_usable(column)))
     if not column.is_integer:
         return False
-    if title.is_row_index or (is_first_untitled and table.has_header and table.columns[-1].title != str(len(table.columns))):
+    if title.is_row_index or (
+        is_first_untitled and table.has_header and table.columns[-1].title != str(len(table.columns))
+    ):
         return True
     return column.is_unique and (title.is_counter or _counts_rows(column))
 
 
 def _are_file_names(column: Series) -> bool:
-    return column.share(lambda cell: 1 < len(end := cell.rpartition(".")[2]) < min(5, len(cell)) and end[0].isalpha() and end.isalnum()) > 0.9
+    return (
+        column.share(
+            lambda cell: (
+                1 < len(end := cell.rpartition(".")[2]) < min(5, len(cell)) and end[0].isalpha() and end.isalnum()
+            )
+        )
+        > 0.9
+    )
 
 
 def _counts_rows(column: Series) -> bool:

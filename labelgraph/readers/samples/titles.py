@@ -33,7 +33,9 @@ class Title(str):
 
     @cached_property
     def words(self) -> list[str]:
-        """>>> Title("PatientID").words, Title("label_2").words
+        """In lower case.
+
+        >>> Title("PatientID").words, Title("label_2").words
         (['patient', 'id'], ['label', '2'])
         """
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from labelgraph.errors import InputError, some
 from labelgraph.progress import log, track
 from labelgraph.readers.reading import Reading
-from labelgraph.readers.samples.pairing import paired_rows
 from labelgraph.readers.samples.dataset import Dataset
 from labelgraph.readers.samples.intervals import Intervals
+from labelgraph.readers.samples.pairing import paired_rows
 from labelgraph.readers.samples.storage import read_npy, read_npz
 
 _FPS_TOLERANCE = 0.1
@@ -69,7 +69,9 @@ def frame_targets(data: Dataset, intervals: Intervals, fps: float | None) -> Dat
     # Under the data's own names, so that they pair again at once.
     videos = {data.sample_names[row]: intervals.videos[annotated[places[row]]] for row in rows}
     lengths = {data.sample_names[row]: int(data.lengths[row]) for row in rows}
-    fps = _checked_rate(fps, {name: (lengths[name], v.duration) for name, v in videos.items() if v.duration}, data.source)
+    fps = _checked_rate(
+        fps, {name: (lengths[name], v.duration) for name, v in videos.items() if v.duration}, data.source
+    )
     framed = replace(intervals, videos=videos).framed(fps, lengths)
     if missing := [annotated[place] for place in np.setdiff1d(np.arange(len(annotated)), places)]:
         framed.note(f"{len(missing):,} annotated videos have no features in {data.source}: {some(missing, 3)}.")

@@ -36,7 +36,9 @@ class Batch(NamedTuple):
 
     def to(self, device: torch.device) -> "Batch":
         # Only CUDA copies pageable memory before it returns. MPS may read it after it is freed.
-        moved = (part if part is None else part.to(device, non_blocking=torch.device(device).type == "cuda") for part in self)
+        moved = (
+            part if part is None else part.to(device, non_blocking=torch.device(device).type == "cuda") for part in self
+        )
         return Batch(*moved)  # type: ignore[arg-type]
 
 
@@ -196,7 +198,9 @@ class Samples:
         starts = np.zeros(len(rows), int) if starts is None else starts
         lengths = (self._all_lengths[rows] - starts).clip(max=time)
         time = time or int(lengths.max())
-        features = self._frames(file_of, local, starts, lengths, time) if self.is_sequence else self._rows(file_of, local)
+        features = (
+            self._frames(file_of, local, starts, lengths, time) if self.is_sequence else self._rows(file_of, local)
+        )
         self._check_finite(features, file_of, local)
         targets = self._targets(rows, starts, lengths, time) if labelled else None
         return Batch(

@@ -32,9 +32,11 @@ def open_samples(
     backbone: str | bool = False,
     labelled: bool = True,
 ) -> Samples:
-    """All rows of a path, a frame, features, `(features, labels[, lengths])`, a mapping like a data `.npz`, or a `Dataset`.
+    """All rows of the data, with their labels matched to the graph.
 
     Args:
+        source: A path, a frame, features, `(features, labels[, lengths])`, a mapping like a data `.npz`, or a
+            torch `Dataset`. A list of paths or frames is several files.
         annotations: The labels, in any form, if the source holds none. A list of paths is several files.
         options: `format`, `roles`, `unknown`, `absent`, `header` and `numbering`, as in `ReadOptions`.
         layout: That of the training data.
@@ -138,5 +140,8 @@ def _of_items(items: Any, has_backbone: bool) -> Dataset:
     if labels:
         stacked = vstack(labels) if issparse(labels[0]) else np.concatenate(labels)
         are_names = stacked.dtype.kind == "U"
-        attach(data, Targets.of_sets(stacked[:, None], data.source) if are_names else Targets.of_array(stacked, data.source))
+        attach(
+            data,
+            Targets.of_sets(stacked[:, None], data.source) if are_names else Targets.of_array(stacked, data.source),
+        )
     return data

@@ -37,7 +37,7 @@ def prepare(model: LabelNetwork, samples: Samples, settings: Settings, moments: 
     normaliser, model.refiner = model.normaliser, None  # a refiner was fitted to the old weights
     model.options["single_label"] |= bool(settings.single_label)
     check_features(model, samples)
-    model.settings = settings.stated() | {"layout": samples.layout}
+    model.settings = settings.stated()
     if settings.use_edges is False and isinstance(model.inference, ProbabilityMessages):
         model.inference.silence()
     if normaliser.is_fitted:
