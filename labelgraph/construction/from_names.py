@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from labelgraph.construction.exclusion import declare_exclusive
@@ -18,6 +19,7 @@ from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges
 from labelgraph.graph.npz import load
+from labelgraph.readers.reading import ReadOptions
 from labelgraph.readers.taxonomies.labels import Labels, Vocabulary, read_labels
 from labelgraph.wordnet.database import open_wordnet
 
@@ -41,6 +43,7 @@ def build(
     vectors: Any = None,
     ic: PathLike | None = None,
     wordnet: PathLike | None = None,
+    options: ReadOptions | Mapping[str, Any] | None = None,
 ) -> LabelGraph:
     """Choose senses, group the labels under WordNet concepts, and derive the signed edges.
 
@@ -57,6 +60,7 @@ def build(
         extend: A graph to add the labels to. It keeps its order, senses, concepts and edges.
         column: The label file's column of names, where that is ambiguous.
         vectors, ic, wordnet: As in `relatedness`.
+        options: Overrides for how the label file is read: `format`, `roles` and `header`.
 
     >>> graph = build(["oak", "maple", "shark", "trout"])
     >>> graph.layers["concepts"]
@@ -72,7 +76,7 @@ def build(
     if threshold is not None and not math.isfinite(threshold):
         raise InputError(f"The threshold must be a number, not {threshold}.")
 
-    graph, base, fresh = _start(labels, column, old)
+    graph, base, fresh = _start(labels if isinstance(labels, LabelGraph) else read_labels(labels, column, options), old)
     if len(graph.layers[base]) > MAX_NAMES:
         raise InputError(f"WordNet graphs take up to {MAX_NAMES:,} names, not {len(graph.layers[base]):,}.")
     database = open_wordnet(wordnet)
@@ -89,7 +93,7 @@ def build(
     graph = with_vectors(graph, wordnet=database)
     recipe = {"labels": labels, "threshold": threshold, "measure": measure, "senses": senses, "pos": pos}
     recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
-    recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic}
+    recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic} | ReadOptions.of(options).given()
     return recorded(graph, recipe, wordnet={"version": database.version, "checksum": database.checksum})
 
 
@@ -115,13 +119,11 @@ def add_label_layer(
     return with_vectors(graph.replace(edges=Edges.join(graph.edges, *related)), wordnet=database)
 
 
-def _start(
-    labels: Labels | LabelGraph, column: str | None, old: LabelGraph | None
-) -> tuple[LabelGraph, str, range | None]:
+def _start(labels: Labels | LabelGraph, old: LabelGraph | None) -> tuple[LabelGraph, str, range | None]:
     """The graph before concepts, the layer to group, and the new places in it (None for all)."""
     if isinstance(labels, LabelGraph):
         return labels, next(iter(labels.layers)), None
-    vocabulary = read_labels(labels, column)
+    vocabulary = read_labels(labels)
     if old is None:
         return LabelGraph({"labels": vocabulary.names}, ids=vocabulary.ids), "labels", None
     if list(old.layers)[-1] != "labels" or not old.senses:

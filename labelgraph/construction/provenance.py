@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from labelgraph.graph import LabelGraph
+from labelgraph.readers.reading import OPTION_NAMES
 from labelgraph.readers.taxonomies.graph_yaml import graph_document
 
 FILE_KEYS = (
@@ -23,7 +24,9 @@ def recorded(graph: LabelGraph, recipe: Mapping[str, Any], **facts: Any) -> Labe
     form in a recipe file, such as arrays, are listed under `from_memory` instead.
     """
     provenance = graph.provenance | facts
-    stated = {key: value for key, value in recipe.items() if value is not None and value is not False}
+    stated = {
+        key: value for key, value in recipe.items() if value is not None and (value is not False or key == "header")
+    }
     if isinstance(stated.get("labels"), LabelGraph):  # it brings its own record
         del stated["labels"]
     from_memory = {key for key, value in stated.items() if key in FILE_KEYS and not _can_be_written(key, value)}
@@ -49,9 +52,11 @@ def recipe_of(graph: LabelGraph) -> dict[str, Any]:
     )
     if lacks_source or "extend" in recipe:
         return {"taxonomy": graph_document(graph)}
-    if is_from_names:
+    # Where other files are read too, nothing tells which of the reading options were for the label file.
+    shares_options = "annotations" in recipe and recipe.keys() & set(OPTION_NAMES)
+    if is_from_names and not shares_options:
         span = graph.span("labels")
-        recipe = {key: value for key, value in recipe.items() if key not in ("column", "format")}
+        recipe = {key: value for key, value in recipe.items() if key not in ("column", *OPTION_NAMES)}
         recipe["labels"] = _label_entries(graph.names[span], graph.ids[span])
     if isinstance(recipe.get("senses"), str):
         recipe["senses"] = _settled_senses(graph, recipe)

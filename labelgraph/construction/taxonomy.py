@@ -1,8 +1,8 @@
 """A graph from a taxonomy that the user already has."""
 
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -17,10 +17,11 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason
 from labelgraph.graph.structure import MAX_LAYERS, mask, reachable
 from labelgraph.progress import log
-from labelgraph.readers.samples.matching import find_all
+from labelgraph.readers.reading import ReadOptions
 from labelgraph.readers.taxonomies.formats import read_taxonomy
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
 from labelgraph.readers.taxonomies.labels import Labels, Vocabulary, read_labels
+from labelgraph.readers.text.decoding import folded
 
 MAX_EXCLUSIVE_GROUP = 2000
 
@@ -32,39 +33,64 @@ def from_taxonomy(
     layers: str | Sequence[str] | None = None,
     column: str | None = None,
     exclusive: bool = False,
+    node_vectors: bool = False,
+    options: ReadOptions | Mapping[str, Any] | None = None,
 ) -> LabelGraph:
-    """The graph of a taxonomy file, a nested mapping or a networkx graph. See docs/taxonomies.md for the forms.
+    """The graph of a taxonomy file, a nested mapping, a frame or a networkx graph. See docs/taxonomies.md.
 
     Args:
         labels: The annotated vocabulary: it gives the labels, their order, and names for ids.
         layers: A table's columns, coarse to fine, where the table doesn't show them.
         column: The label file's column of names, where that is ambiguous.
         exclusive: Each sample has exactly one label.
+        node_vectors: Store a vector for each node, from its name and any description in the taxonomy.
+        options: Overrides for how the files are read: `format`, `roles` and `header`.
 
     >>> graph = from_taxonomy({"animal": ["dog", "cat"], "vehicle": ["car"]})
     >>> graph.layers
     {'level1': ('animal', 'vehicle'), 'level2': ('dog', 'cat', 'car')}
     """
+    stated = ReadOptions.of(options)
+    graph, descriptions = described_graph(taxonomy, labels, stated, layers=layers, column=column, exclusive=exclusive)
+    if stated is not options:
+        stated.check_obeyed()
+    if node_vectors:
+        from labelgraph.construction.vectors import with_vectors
+
+        graph = with_vectors(graph, dict(descriptions.items()))
+    return recorded(graph, stated.given() | {"node_vectors": node_vectors})
+
+
+def described_graph(
+    taxonomy: Any,
+    labels: Labels | None,
+    options: ReadOptions,
+    *,
+    layers: str | Sequence[str] | None = None,
+    column: str | None = None,
+    exclusive: bool = False,
+) -> tuple[LabelGraph, dict[int, str]]:
+    """The taxonomy's graph, and `{node: description}` where the taxonomy has any."""
+    if column and labels is None:
+        raise InputError("--column is for the file of --labels. For a taxonomy, pass --role COLUMN=name.")
     columns = [title.strip() for title in layers.split(",")] if isinstance(layers, str) else layers
-    vocabulary = None if labels is None else read_labels(labels, column)
+    vocabulary = None if labels is None else read_labels(labels, column, options)
     namesakes = {name for name, count in Counter(vocabulary.names if vocabulary else ()).items() if count > 1}
-    source = read_taxonomy(taxonomy, columns, namesakes)
-    if isinstance(source, LabelGraph):
-        graph = _with_group_edges(source if vocabulary is None else source.reorder(vocabulary.names))
-    else:
+    source = read_taxonomy(taxonomy, options, columns, namesakes)
+    if isinstance(source, Hierarchy):
         # Python shows the order of a mapping to its author; a file's class numbers could follow any.
         is_file = isinstance(taxonomy, str | os.PathLike)
-        graph = _assembled(source, vocabulary, ordered=not is_file or bool(vocabulary or source.labels))
-    graph = declare_exclusive(graph) if exclusive else graph
-    if isinstance(source, LabelGraph) and "recipe" in source.provenance and vocabulary is None and not exclusive:
-        return graph
-    graph = graph.replace(provenance={key: value for key, value in graph.provenance.items() if key != "recipe"})
-    return recorded(
-        graph, {"taxonomy": taxonomy, "labels": labels, "layers": columns, "column": column, "exclusive": exclusive}
-    )
+        graph, descriptions = _assembled(source, vocabulary, ordered=not is_file or bool(vocabulary or source.labels))
+    else:
+        graph, descriptions = _with_group_edges(source if vocabulary is None else source.reorder(vocabulary.names)), {}
+        if "recipe" in graph.provenance and vocabulary is None and not exclusive:
+            return graph, descriptions  # an export, unchanged, keeps the recipe that made it
+        graph = graph.replace(provenance={key: value for key, value in graph.provenance.items() if key != "recipe"})
+    recipe = {"taxonomy": taxonomy, "labels": labels, "layers": columns, "column": column, "exclusive": exclusive}
+    return recorded(declare_exclusive(graph) if exclusive else graph, recipe), descriptions
 
 
-def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: bool) -> LabelGraph:
+def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: bool) -> tuple[LabelGraph, dict[int, str]]:
     if not hierarchy.names:
         raise InputError(f"{hierarchy.source} holds no taxonomy.")
     labels = hierarchy.labels if vocabulary is None else _placed(hierarchy, vocabulary)
@@ -93,7 +119,7 @@ def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: boo
     number[order] = np.arange(len(order))
     levels, starts = np.unique(depths[order], return_index=True)
     titles = [list(hierarchy.layers)[level] if hierarchy.layers else f"level{n + 1}" for n, level in enumerate(levels)]
-    return LabelGraph(
+    graph = LabelGraph(
         {
             title: [hierarchy.names[n] for n in nodes]
             for title, nodes in zip(titles, np.split(order, starts[1:]), strict=True)
@@ -104,6 +130,7 @@ def _assembled(hierarchy: Hierarchy, vocabulary: Vocabulary | None, ordered: boo
         membership=csr_array(implied[:, order]),
         ordered=ordered,
     )
+    return graph, {int(number[node]): text for node, text in hierarchy.descriptions.items() if number[node] >= 0}
 
 
 def _placed(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[int]:
@@ -114,7 +141,7 @@ def _placed(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[int]:
     order = np.array(sorted(range(len(hierarchy.names)), key=lambda node: (node not in listed, node in inner)))
     names, ids = [hierarchy.names[n] for n in order], [hierarchy.ids[n] for n in order]
     label_ids = [label_id or "\0" for label_id in vocabulary.ids]
-    by_name, by_id = find_all(vocabulary.names, ids, names), find_all(label_ids, ids, names)
+    by_name, by_id = _find_all(vocabulary.names, ids, names), _find_all(label_ids, ids, names)
     # Two files may each number their rows, in different orders, so a bare number yields to a name.
     first, second = (
         (by_name, by_id) if all(map(str.isdigit, label_ids)) and (by_name >= 0).mean() > 0.5 else (by_id, by_name)
@@ -136,6 +163,23 @@ def _placed(hierarchy: Hierarchy, vocabulary: Vocabulary) -> list[int]:
         hierarchy.ids[node] = label_id or hierarchy.ids[node]
         nodes.append(node)
     return nodes
+
+
+def _find_all(wanted: Sequence[str], *tiers: Sequence[str | None]) -> np.ndarray:
+    """The place of each text in the first tier that has it, else -1. Namesakes take their places in turn."""
+    found = np.full(len(wanted), -1)
+    for spelling in (str, folded):
+        for tier in tiers:
+            if not len(pending := np.flatnonzero(found < 0)):
+                return found
+            places, taken = defaultdict(list), set(found.tolist())
+            for place, text in reversed(list(enumerate(tier))):
+                if text is not None and place not in taken:
+                    places[spelling(text)].append(place)
+            for row in pending.tolist():
+                if left := places.get(spelling(wanted[row])):
+                    found[row] = left.pop()
+    return found
 
 
 def _depths(hierarchy: Hierarchy, parents: np.ndarray, children: np.ndarray, is_a: np.ndarray) -> NDArray[np.int64]:

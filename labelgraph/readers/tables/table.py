@@ -43,13 +43,21 @@ _TITLES = (
     "split",
     "tags",
     "actions",
+    "uniqueid",
+    "kingdom",
+    "phylum",
+    "order",
+    "family",
+    "genus",
+    "species",
+    "description",
 )
 # Nobody calls a label this, whereas `Action`, `Video` and `Leaf` may be a list's first label as well as its title.
 _SURE_TITLE = re.compile(
     r"(display|class|label|category|fine|coarse|file|image|video|synset)?(name|label|class|id|idx|index)(s|es)?"
     r"|categor(y|ies)|tags|synsets?|wnid|mid|uid"
 )
-_LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|l)(\d|id|name|label|class|category)?")
+_LEVEL = re.compile(r"(parent|child|super|sub|coarse|group|level|tier|l)(\d|id|name|label|class|category)?")
 _INTEGER = re.compile(r"-?\d{1,18}(\.0+)?")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 

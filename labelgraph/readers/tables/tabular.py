@@ -234,7 +234,7 @@ def table_of_records(data: Any, source: str) -> Table:
 
 
 def _of_columns(columns: Mapping[Any, Iterable[Any]], source: str) -> Table:
-    made = [Column(str(title), list(map(cell_text, cells))) for title, cells in columns.items()]
+    made = [Column(str(title), list(map(cell_text, columns[title])), place) for place, title in enumerate(columns)]
     if not made:
         raise InputError(f"{source} holds no list of labels.")
     return Table(source, made, range(1, len(made[0].cells) + 1), has_header=True)

@@ -1,64 +1,62 @@
-"""Taxonomies as tables with a row for each label: beside its groups, or as a path."""
+"""Taxonomies as tables with a row for each label, beside its groups."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise, product
+from itertools import accumulate, pairwise, product
 
 from labelgraph.errors import InputError
 from labelgraph.graph.edges import Reason
-from labelgraph.readers.tables.table import GROUP_TITLE, LIST_SEPARATOR, NAME_TITLES, Column, Table, titled, titles
+from labelgraph.readers.tables.table import GROUP_TITLE, LIST_SEPARATOR, Column, titled, titles
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-from labelgraph.readers.taxonomies.labels import name_column, vocabulary_of
-from labelgraph.readers.taxonomies.link_tables import parent_first
+from labelgraph.readers.taxonomies.layer_columns import (
+    PARENT_TITLE,
+    Layer,
+    chosen_layers,
+    described,
+    parent_first,
+    stem_of,
+)
+from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.vocabulary import NODE_ID_TITLES, NODE_NAME_TITLES, name_column, vocabulary_of
 from labelgraph.readers.text.decoding import folded
-from labelgraph.readers.text.documents import MAX_NESTING, too_deep
 
-Layer = Sequence[Column]
-"""The columns of one layer: several where a label may have several groups."""
-
-_PATH_SEPARATORS = (">", "/", "\\", "|", "::", ".")
 _NOT_GROUPS = re.compile(r"descri|defin|note|comment|remark|url|link|image|colou?r|split|subset|synonym|gloss|date")
+_NUMBERED_GROUPS = re.compile(r"parent|super|coarse|group")
 
 
-def chosen_layers(table: Table, layers: Sequence[str]) -> list[Layer]:
-    """`--layers`: each a title, a number, `A+B`, or the stem of numbered titles."""
-    chosen: list[Layer] = []
-    for title in layers:
-        family = [column for column in table.columns if folded(title) in (column.key, _stem(column))]
-        chosen.append(family or [table.column(part) for part in title.split("+")])
-    return chosen
+def has_groups(source: Source) -> bool:
+    """Whether there is more to the table than one column of names."""
+    return (
+        bool(source.layers or source.stated("group") or source.stated("parent")) or len(_layer_candidates(source)) > 1
+    )
 
 
-def read_groups(table: Table, layers: list[Layer] | None) -> Hierarchy:
-    """`layers` run coarse to fine, and the last holds the labels."""
-    if paths := _path_column(table, layers):
-        return _of_paths(table, *paths)
-    layers = layers or _found_layers(table)
+def read_groups(source: Source) -> Hierarchy:
+    layers = chosen_layers(source) or _found_layers(source)
     names = layers[-1][0]
-    if len(layers) > 1 and all(len(layer) == 1 for layer in layers) and _is_ragged(table, layers):
-        cells = zip(*(layer[0].cells for layer in layers), strict=True)
-        return _of_paths(table, names, [list(filter(None, row)) for row in cells], [x[0].title for x in layers])
-    _check_spellings(table, layers[:-1])
-    vocabulary, rows = vocabulary_of(table, names)
-    hierarchy = Hierarchy(table.source, labels=[])
-    titles_of = _layer_titles(table, layers)
-    members: dict[str, dict[int, None]] = {title: {} for title in titles_of}
+    source.take("group", *(column for layer in layers[:-1] for column in layer))
+    vocabulary, rows = vocabulary_of(source, names)
+    layers = [*([_filled_down(source, column, names) for column in layer] for layer in layers[:-1]), layers[-1]]
+    _check_spellings(source, layers[:-1])
+    hierarchy, labels = Hierarchy(source.name), []
+    members: dict[str, dict[int, None]] = {title: {} for title in _layer_titles(source, layers)}
     for name, label_id, row in zip(vocabulary.names, vocabulary.ids, rows, strict=True):
         # With nothing to tell two rows apart, they are one label with several groups.
         label = hierarchy.node((name or row, label_id), name, label_id)
-        chain = [
+        groups = [
             [hierarchy.node((depth, cell), cell) for column in layer for cell in _listed(column.cells[row])]
             for depth, layer in enumerate(layers[:-1])
-        ] + [[label]]
-        for title, nodes in zip(titles_of, chain, strict=True):
-            members[title] |= dict.fromkeys(nodes)
-        for upper, lower in pairwise(filter(None, chain)):
+        ]
+        for layer_members, nodes in zip(members.values(), [*groups, [label]], strict=True):
+            layer_members |= dict.fromkeys(nodes)
+        for upper, lower in pairwise(filter(None, [*groups, [label]])):
             for parent, child in product(upper, lower):
                 hierarchy.link(parent, child)
-        hierarchy.groups.setdefault(label, []).extend(node for nodes in chain[:-1] for node in nodes)
+        hierarchy.groups.setdefault(label, []).extend(node for nodes in groups for node in nodes)
+        labels.append(label)
     hierarchy.layers = {title: list(nodes) for title, nodes in members.items()}
-    hierarchy.labels = hierarchy.layers[titles_of[-1]]
+    hierarchy.labels = list(dict.fromkeys(labels))
+    hierarchy.descriptions = described(source, labels, rows)
     mark_overlaps(hierarchy)
     return hierarchy
 
@@ -78,117 +76,93 @@ def _listed(cell: str) -> list[str]:
     return [part.strip() for part in cell.split(LIST_SEPARATOR) if part.strip()]
 
 
-def _stem(column: Column) -> str:
-    return column.key.rstrip("0123456789")
+def _filled_down(source: Source, groups: Column, names: Column) -> Column:
+    """A group that is written once, at the start of its first row, holds for the rows below: merged cells."""
+    filled = sum(map(bool, groups.cells))
+    is_written_once = filled == len(groups.values) and 1 < filled <= len(groups.cells) / 1.5
+    if not (is_written_once and groups.cells[0] and groups.place < names.place):
+        return groups
+    source.notes.append(f"A blank under {groups.title} stands for the group above it.")
+    return Column(groups.title, list(accumulate(groups.cells, lambda above, cell: cell or above)), groups.place)
 
 
-def _layer_titles(table: Table, layers: list[Layer]) -> list[str]:
+def _layer_titles(source: Source, layers: list[Layer]) -> list[str]:
     named = [layer[0].title.rstrip("0123456789 _") if len(layer) > 1 else layer[0].title for layer in layers]
-    is_usable = table.has_header and len(set(named)) == len(named) and not any(map(str.isdigit, named))
+    is_usable = source.table.has_header and len(set(named)) == len(named) and not any(map(str.isdigit, named))
     return named if is_usable else [f"level{n + 1}" for n in range(len(layers))]
 
 
-def _is_ragged(table: Table, layers: list[Layer]) -> bool:
-    """Whether some rows end early, as in a table of paths. A nameless label with an id is no such row."""
-    names = layers[-1][0]
-    return "" in names.cells and (not vocabulary_of(table, names)[0].ids[0] or _stem(names) == _stem(layers[0][0]))
+def _layer_candidates(source: Source) -> list[Column]:
+    """The columns that may hold labels or groups: text or, where there is too little of that, ids and numbers."""
+    columns = [column for column in source.free_columns if not _NOT_GROUPS.search(column.key)]
+    texts = [column for column in columns if column.is_text]
+    texts = [column for column in texts if not (column.key in NODE_ID_TITLES and column.is_unique)] or texts
+    ids = [column for column in columns if column.is_id]
+    candidates = source.stated("name") + (texts or ([] if source.stated("name") else ids))
+    repeating = [column for column in columns if column not in candidates and not column.is_unique]
+    numbered = [column for column in repeating if _NUMBERED_GROUPS.search(column.key)]
+    return candidates if len(candidates) > 1 else candidates + numbered
 
 
-def _found_layers(table: Table) -> list[Layer]:
-    texts = [c for c in table.columns if c.values and not c.is_number and not _NOT_GROUPS.search(c.key)]
-    if (
-        not table.has_header
-        and len(table.columns) == 2
-        and texts == list(table.columns)
-        and texts[0].is_id == texts[1].is_id
-    ):
-        return [[column] for column in parent_first(table, *texts)]
-    texts = [column for column in texts if column.is_text] or texts
-    if steps := _path_steps(texts):
-        return [[column] for column in steps]
-    names = titled([title for title in NAME_TITLES if title != "category"], texts)
-    names = names or max(texts, key=lambda column: len(column.values), default=None) or name_column(table)
-    candidates = [column for column in texts if column is not names]
-    groups = [column for column in candidates if GROUP_TITLE.search(column.key)] or [
-        column for column in candidates if len(column.values) < len(names.values)
-    ]
-    families: list[list[Column]] = []
+def _found_layers(source: Source) -> list[Layer]:
+    columns = _layer_candidates(source)
+    stated = source.stated("group") + source.stated("parent")
+    if not (source.table.has_header or source.stated_roles) and len(columns) == len(source.table.columns) == 2:
+        return [[column] for column in parent_first(source, *columns)]
+    titles_of_names = [title for title in NODE_NAME_TITLES if title != "category"]
+    names = source.one_stated("name") or titled(titles_of_names, columns)
+    names = names or max(columns[::-1], key=lambda column: len(column.values), default=None)
+    names = names or name_column(source, source.free_columns)
+    candidates = [column for column in columns if column is not names]
+    groups = stated or _group_columns(candidates, names)
+
+    layers: list[list[Column]] = []
     for column in groups:
-        last = families[-1][0] if families else None
-        if last and _stem(last) == _stem(column) and 2 * len(column.values & last.values) > len(column.values):
-            families[-1].append(column)
+        if layers and _are_alternatives(layers[-1][0], column):
+            layers[-1].append(column)
         else:
-            families.append([column])
-    place = table.columns.index
-    families.sort(key=lambda family: (len(family[0].values), -abs(place(family[0]) - place(names))))
-    if (candidates and not groups) or not all(_nests(upper[0], lower[0]) for upper, lower in pairwise(families)):
+            layers.append([column])
+    place = source.table.columns.index
+    layers.sort(key=lambda layer: (len(layer[0].values), -abs(place(layer[0]) - place(names))))
+    if not (groups and (stated or all(_nests(upper[0], lower[0], slack=1.5) for upper, lower in pairwise(layers)))):
         raise InputError(
-            f"{table.source} does not show which columns are the parents. Name them with --layers, coarse to "
-            f"fine and ending in the labels. The columns are: {titles(texts)}."
+            f"{source.name} does not show which columns are the parents. Name them with --layers, coarse to "
+            f"fine and ending in the labels. The columns are: {titles(columns)}."
         )
-    return [*families, [names]]
+    return [*layers, [names]]
 
 
-def _path_steps(columns: list[Column]) -> list[Column] | None:
-    """Columns that spell out paths: numbered as levels are, or untitled with rows that end early."""
-    levels = [column for column in columns if _stem(column) == _stem(columns[0]) != column.key]
-    if len(levels) < 2 or len(levels) < len(columns):
-        return None
-    filled = [sum(map(bool, column.cells)) for column in levels]
-    if len(set(filled)) == 1 or filled not in (sorted(filled), sorted(filled, reverse=True)):
-        return None
-    return levels if filled[0] > filled[-1] else levels[::-1]
+def _group_columns(candidates: list[Column], names: Column) -> list[Column]:
+    """Those titled as groups, with any that nest among them. With no such title, those whose cells repeat."""
+    by_title = [c for c in candidates if GROUP_TITLE.search(c.key) or PARENT_TITLE.fullmatch(c.key)]
+    repeating = [column for column in candidates if len(column.values) < len(names.values)]
+    if not by_title:
+        return repeating
+
+    def nests_among_them(column: Column) -> bool:
+        pairs = (sorted((column, other), key=lambda either: len(either.values)) for other in by_title)
+        return all(1 < len(upper.values) < len(lower.values) and _nests(upper, lower) for upper, lower in pairs)
+
+    return [column for column in candidates if column in by_title or (column in repeating and nests_among_them(column))]
 
 
-def _nests(upper: Column, lower: Column) -> bool:
+def _are_alternatives(first: Column, second: Column) -> bool:
+    """Whether two columns hold the same groups, as `Vertical1` and `Vertical2` do."""
+    return stem_of(first) == stem_of(second) and 2 * len(second.values & first.values) > len(second.values)
+
+
+def _nests(upper: Column, lower: Column, slack: float = 1) -> bool:
     pairs = {pair for pair in zip(upper.cells, lower.cells, strict=True) if all(pair)}
-    return len(pairs) <= 1.5 * len(lower.values)
+    return len(pairs) <= slack * len(lower.values)
 
 
-def _check_spellings(table: Table, layers: list[Layer]) -> None:
+def _check_spellings(source: Source, layers: list[Layer]) -> None:
     for layer in layers:
         spellings: dict[str, str] = {}
         for column in layer:
-            for line, cell in zip(table.lines, column.cells, strict=True):
+            for cell in dict.fromkeys(column.cells):
                 if (first := spellings.setdefault(folded(cell), cell)) != cell and folded(cell):
                     raise InputError(
-                        f"{table.source}, line {line}: the group {cell!r} is spelled {first!r} above. "
-                        "Spell them alike or, if they are two groups, more differently."
+                        f"{source.name}, line {source.table.lines[column.cells.index(cell)]}: the group {cell!r} is "
+                        f"spelled {first!r} above. Spell them alike or, if they are two groups, more differently."
                     )
-
-
-def _path_column(table: Table, layers: list[Layer] | None) -> tuple[Column, list[list[str]]] | None:
-    """The one text column, split, if its cells are paths."""
-    columns = [c for layer in layers for c in layer] if layers else [c for c in table.columns if c.is_text]
-    columns = [column for column in columns if column.key == "path"] or columns
-    if len(columns) != 1:
-        return None
-    for separator in _PATH_SEPARATORS:
-        paths = [[part.strip() for part in cell.split(separator) if part.strip()] for cell in columns[0].cells]
-        tops = [path[0] for path in paths if path]
-        if 3 * sum(len(path) > 1 for path in paths) >= len(paths) and len(set(tops)) < len(tops):
-            return columns[0], paths
-    return None
-
-
-def _of_paths(table: Table, column: Column, paths: list[list[str]], layer_titles: Sequence[str] = ()) -> Hierarchy:
-    """A node is its whole path, so `animal/bat` and `sport/bat` are two."""
-    vocabulary, rows = vocabulary_of(table, column)
-    hierarchy, labels = Hierarchy(table.source), dict[int, None]()
-    depths: dict[int, dict[int, None]] = defaultdict(dict)
-    for label_id, row in zip(vocabulary.ids, rows, strict=True):
-        if len(paths[row]) > MAX_NESTING:
-            raise too_deep(f"{table.source}, line {table.lines[row]},")
-        node: int | None = None
-        for depth, part in enumerate(paths[row]):
-            parent, node = node, hierarchy.node((node, part), part)
-            depths[depth][node] = None
-            if parent is not None:
-                hierarchy.link(parent, node)
-        if node is not None:
-            hierarchy.ids[node] = label_id or ("/".join(paths[row]) if layer_titles else column.cells[row])
-            labels[node] = None
-    hierarchy.labels = list(labels)
-    if table.has_header and layer_titles:
-        hierarchy.layers = {layer_titles[depth]: list(nodes) for depth, nodes in depths.items()}
-    return hierarchy

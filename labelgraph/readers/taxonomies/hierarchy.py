@@ -5,8 +5,13 @@ from dataclasses import dataclass, field
 
 from labelgraph.errors import InputError
 from labelgraph.graph.edges import Reason
+from labelgraph.readers.taxonomies.vocabulary import Vocabulary
 
 MAX_NODES = 2_000_000
+
+
+def too_many_nodes(source: str) -> InputError:
+    return InputError(f"{source} has more than the limit of {MAX_NODES:,} nodes. Cut it to the branches that you need.")
 
 
 @dataclass
@@ -22,14 +27,24 @@ class Hierarchy:
     """The source's own layers, coarse to fine. Empty if they follow from the links."""
     groups: dict[int, list[int]] = field(default_factory=dict)
     """For a table, the groups in each label's own row. Otherwise a label belongs to its ancestors."""
+    descriptions: dict[int, str] = field(default_factory=dict)
     _numbers: dict[Hashable, int] = field(default_factory=dict)
+
+    @classmethod
+    def of_labels(cls, source: str, labels: Vocabulary) -> "Hierarchy":
+        """A node for each label, numbered in their order."""
+        hierarchy = cls(source)
+        hierarchy.labels = [
+            hierarchy.node(n, *label) for n, label in enumerate(zip(labels.names, labels.ids, strict=True))
+        ]
+        return hierarchy
 
     def node(self, key: Hashable, name: str | None = None, node_id: str | None = None) -> int:
         """The number of the node with this key, made on first use. A later call may supply its name."""
         number = self._numbers.setdefault(key, len(self.names))
         if number == len(self.names):
             if number >= MAX_NODES:
-                raise InputError(f"{self.source} has more than the limit of {MAX_NODES:,} nodes.")
+                raise too_many_nodes(self.source)
             self.names.append(str(key))
             self.ids.append(None)
         if name is not None:

@@ -1,52 +1,67 @@
-"""Label lists: names in the user's order, with their ids."""
+"""Label lists: the table of their formats."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from labelgraph.errors import InputError
 from labelgraph.files import SHIPPED, PathLike
 from labelgraph.progress import log
-from labelgraph.readers.tables.table import ID_TITLES, INDEX_TITLES, NAME_TITLES, Column, Table, titled, titles
-from labelgraph.readers.tables.tabular import is_label_document, read_table, table_of_records
-from labelgraph.readers.text.decoding import suffix_of
-from labelgraph.readers.text.documents import DOCUMENT_SUFFIXES, read_document
+from labelgraph.readers.reading import Format, ReadOptions, choose_format
+from labelgraph.readers.tables.frames import is_frame
+from labelgraph.readers.tables.table import NAME_TITLES, Column, titled
+from labelgraph.readers.tables.tabular import is_label_document
+from labelgraph.readers.taxonomies.data_headers import is_mulan, read_mulan
+from labelgraph.readers.taxonomies.label_map import is_label_map, read_label_map
+from labelgraph.readers.taxonomies.membership_tables import mark_columns
+from labelgraph.readers.taxonomies.networks import is_network
+from labelgraph.readers.taxonomies.obo import is_obo
+from labelgraph.readers.taxonomies.outline import is_drawn_tree
+from labelgraph.readers.taxonomies.rdf import is_rdf
+from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.vocabulary import FILE_NAME, Vocabulary, holds_samples, name_column, vocabulary_of
 
 MAX_LABELS = 1_000_000
+ROLES = ("name", "id", "index", "ignore")
+
+Labels = PathLike | Iterable[Any] | Vocabulary
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    names: tuple[str, ...]
-    ids: tuple[str | None, ...]
-    numbers: tuple[int, ...] = ()
-    """The source's index of each label, if it has one."""
+def read_labels(
+    labels: Labels, column: str | None = None, options: ReadOptions | Mapping[str, Any] | None = None
+) -> Vocabulary:
+    """Labels from names, `{name, id}` entries, a frame or a file. A missing file may name a shipped list.
 
-    @classmethod
-    def of(cls, names: Iterable[object]) -> "Vocabulary":
-        texts = tuple(map(str, names))
-        return cls(texts, texts if Column("", texts).is_id else (None,) * len(texts))
-
-
-Labels = PathLike | Iterable[str] | Vocabulary
-
-
-def read_labels(source: Labels, column: str | None = None) -> Vocabulary:
-    """Labels from names, or from a file. Where no such file exists, the shipped list of that name is used."""
-    if isinstance(source, Vocabulary):
-        return source
-    if isinstance(source, str | os.PathLike):
-        vocabulary = _read(_own_or_shipped(Path(source)), column)
-    elif isinstance(source, Mapping):
-        vocabulary = vocabulary_of(table_of_records(source, "The mapping"), column)[0]
-    elif isinstance(source, list) and source and all(isinstance(entry, dict) for entry in source):
-        vocabulary = Vocabulary(tuple(e["name"] for e in source), tuple(e.get("id") for e in source))
+    Args:
+        column: A table's column of names, by title or by number from 1.
+        options: Overrides for the reading: `format`, `roles` and `header`.
+    """
+    if isinstance(labels, Vocabulary):
+        return labels
+    stated = ReadOptions.of(options)
+    if isinstance(labels, str | os.PathLike):
+        labels = _own_or_shipped(Path(labels))
+    elif not (isinstance(labels, Mapping) or is_frame(labels)):
+        labels = sorted(labels) if isinstance(labels, set | frozenset) else list(labels)
+    if isinstance(labels, list) and not column:
+        vocabulary = _of_entries(labels)
     else:
-        vocabulary = Vocabulary.of(sorted(source) if isinstance(source, set | frozenset) else source)
+        vocabulary = _read(Source(labels, stated, ROLES, name_title=column))
+    if stated is not options:
+        stated.check_obeyed()
     if not 0 < len(vocabulary.names) <= MAX_LABELS:
         raise InputError(f"A label list has 1 to {MAX_LABELS:,} labels, not {len(vocabulary.names):,}.")
     return vocabulary
+
+
+def labels_of_annotations(annotations: Any, options: ReadOptions) -> list[str]:
+    """The labels that one or several files of annotations name, each once."""
+    files = annotations if isinstance(annotations, list | tuple) else [annotations]
+    names = [_read_annotated(Source(file, options, ROLES)).names for file in files]
+    return list(names[0]) + [name for name in dict.fromkeys(chain(*names[1:])) if name not in set(names[0])]
 
 
 def _own_or_shipped(path: Path) -> Path:
@@ -56,90 +71,119 @@ def _own_or_shipped(path: Path) -> Path:
     return SHIPPED / path
 
 
-def _read(path: Path, column: str | None) -> Vocabulary:
-    if suffix_of(path) == ".xml":
-        from labelgraph.readers.samples.mulan import read_mulan_labels
-
-        return Vocabulary.of(read_mulan_labels(path)[0])
-    if suffix_of(path) in (".npz", ".arff"):
-        from labelgraph.readers.samples.datasets import read_dataset
-
-        if (targets := read_dataset(path).targets) and targets.names:
-            return Vocabulary.of(targets.names if targets.has_all_columns else sorted(targets.names))
-        raise InputError(f"{path} does not name its labels. Pass a file with one name a line.")
-    table = read_table(path)
-    if not column and (flag := _other_flag(path, table)):
-        raise InputError(f"{path} is no label list. Pass it with {flag}.")
-    return vocabulary_of(table, column)[0]
+def _of_entries(entries: list[Any]) -> Vocabulary:
+    if not any(isinstance(entry, Mapping) for entry in entries):
+        return Vocabulary.of(entries)
+    if not all(isinstance(entry, Mapping) and "name" in entry for entry in entries):
+        raise InputError("Either each label is a name, or each is a mapping with a `name` and perhaps an `id`.")
+    ids = (None if entry.get("id") is None else str(entry["id"]) for entry in entries)
+    return Vocabulary(tuple(str(entry["name"]) for entry in entries), tuple(ids))
 
 
-def _other_flag(path: Path, table: Table) -> str | None:
+def _read(source: Source) -> Vocabulary:
+    is_chosen = source.options.format_among(form.name for form in FORMATS) or source.name_title
+    if not is_chosen and (option := _other_option(source)):
+        raise InputError(f"{source.name} is no label list. Pass it with {option}.")
+    form = choose_format(FORMATS, source, source.options, source.name)
+    vocabulary = form.read(source)
+    if source.name_title and not source.taken:
+        raise InputError(f"{source.name} is read as {form.name}, which has no columns. Leave out --column.")
+    source.state_reading(form.name)
+    return vocabulary
+
+
+def _other_option(source: Source) -> str | None:
     """The option for a file that would be misread as names."""
-    keys, cells = {column.key for column in table.columns}, table.columns[0].cells
-    if keys >= {"duration"} and keys & {"actions", "annotations"}:
+    if is_obo(source) or is_rdf(source) or is_network(source) or is_drawn_tree(source):
+        return "--taxonomy"
+    if not _is_table(source) or source.stated_roles:
+        return None
+    columns = source.table.columns
+    keys, first = {column.key for column in columns}, columns[0]
+    if "duration" in keys and keys & {"actions", "annotations"}:
         return "--annotations"
-    is_nested = suffix_of(path) in DOCUMENT_SUFFIXES and not is_label_document(read_document(path))
-    if is_nested or suffix_of(path) in (".obo", ".graphml", ".gexf"):
+    if source.is_document and not is_label_document(source.document):
         return "--taxonomy, or choose a list in it with --column"
-    if len(table.columns) == 1 and Column("", " ".join(cells[:50]).split()).is_number and " " in cells[0]:
-        return "--taxonomy" if len(cells[0].split()) == 2 else "--attributes or --annotations"
-    is_pairs = len(table.columns) == 2 and all(c.is_id for c in table.columns) and not table.columns[0].is_unique
-    is_drawn = len(table.columns) == 1 and len({len(cell) - len(cell.lstrip("-│├└─ ")) for cell in cells}) > 2
-    return "--taxonomy" if is_pairs or is_drawn else None
+    if len(columns) == 1 and " " in first.cells[0] and Column("", " ".join(first.cells[:50]).split()).is_number:
+        return "--taxonomy" if len(first.cells[0].split()) == 2 else "--attributes or --annotations"
+    is_pairs = len(columns) == 2 and all(column.is_id for column in columns) and not first.is_unique
+    return "--taxonomy" if is_pairs or {"parent", "child"} <= keys else None
 
 
-def vocabulary_of(table: Table, column: str | Column | None = None) -> tuple[Vocabulary, list[int]]:
-    """A table's labels, and the row that each came from."""
-    names = column if isinstance(column, Column) else table.column(column) if column else name_column(table)
-    others = [other for other in table.columns if other is not names and len(other.cells) == len(names.cells)]
-    index, ids = _index_column(table, others), id_column(others)
-    numbers = index.integers if index else []
-    rows = sorted(range(len(names.cells)), key=numbers.__getitem__ if index else None)
-    if not (index or ids):
-        rows = [row for row in rows if names.cells[row] or any(other.cells[row] for other in others)]
-    id_cells = ids.cells if ids else list(map(str, numbers)) or (names.cells if names.is_id else ())
-    return Vocabulary(
-        tuple(names.cells[row] for row in rows),
-        tuple(id_cells[row] or None if id_cells else None for row in rows),
-        tuple(sorted(numbers)),
-    ), rows
+def _is_table(source: Source) -> bool:
+    return source.is_document or source.is_table_file
 
 
-def name_column(table: Table) -> Column:
-    """The column of names: by its title, or as the only text in which rows differ."""
-    filled = [column for column in table.columns if column.values]
-    named = titled(NAME_TITLES, table.columns)
-    if not filled or (named and not named.values):
-        raise InputError(f"{table.source}: the column of names is empty.")
-    texts = [column for column in filled if column.is_text]
-    if found := titled(NAME_TITLES, texts or filled):
-        return found
-    choices = texts or [column for column in filled if column.is_id] or filled
-    most = max(len(column.values) for column in choices)
-    varied = [column for column in choices if len(column.values) > 0.9 * most]
-    if len(varied) > 1:
-        raise InputError(f"{table.source}: which column holds the names? Pass --column with one of: {titles(varied)}.")
-    return varied[0]
+def _has_a_row_a_label(source: Source) -> bool:
+    if not _is_table(source):
+        return False
+    if source.name_title or source.stated("name") or len(source.table.columns) == 1:
+        return True
+    return len(mark_columns(source)) < 2 or bool(titled(NAME_TITLES, _text_columns(source))) or not _is_wide(source)
 
 
-def id_column(columns: Sequence[Column]) -> Column | None:
-    by_form = [column for column in columns if column.is_id and 2 * len(column.values) > len(column.cells)]
-    by_title = titled(ID_TITLES, [column for column in columns if column.is_text and column.is_unique])
-    return titled(ID_TITLES, by_form) or next(iter(by_form), by_title)
+def _has_a_row_a_sample(source: Source) -> bool:
+    if source.suffix in (".npz", ".arff"):
+        return True
+    if not source.is_table_file or source.name_title or source.stated("name"):
+        return False
+    if len(source.table.columns) == 1:  # CelebA's: a file name and its marks, between spaces
+        first, *marks = source.first_lines[-1].split() if source.first_lines else [""]
+        return bool(marks and FILE_NAME.fullmatch(first))
+    texts = _text_columns(source)
+    names = titled(NAME_TITLES, texts)
+    has_samples = any(map(holds_samples, source.free_columns))
+    if names and not FILE_NAME.fullmatch(names.cells[0]):
+        return has_samples and 2 * len(names.values) <= len(names.cells)
+    if _is_wide(source):
+        return has_samples or all(column.key == "id" for column in texts)
+    return has_samples and any(column.key == "tags" or "label" in column.key for column in source.free_columns)
 
 
-def _index_column(table: Table, columns: Sequence[Column]) -> Column | None:
-    """Whole numbers under a title such as `index` or, with no such title, that count the rows."""
-    integers = [column for column in columns if column.values and column.is_integer]
-    index = titled(INDEX_TITLES, integers) or next((c for c in integers if c.key.endswith("id") and c.is_unique), None)
-    if index and not index.is_unique:
-        seen: dict[str, int] = {}
-        line, cell = next(
-            (line, cell)
-            for line, cell in zip(table.lines, index.cells, strict=True)
-            if not cell or seen.setdefault(cell, line) != line
-        )
-        fault = f"repeats the {index.title} {cell}" if cell else f"has no {index.title}"
-        raise InputError(f"{table.source}, line {line}: the row {fault}. Give each label its own.")
-    counting = (column for column in integers if column.is_unique and min(column.integers) in (0, 1))
-    return index or next((c for c in counting if not c.title.isalpha() or max(c.integers) <= len(c.cells)), None)
+def _is_wide(source: Source) -> bool:
+    """Whether most columns hold 0s and 1s, each under a title."""
+    marked = len(mark_columns(source))
+    return source.table.has_header and marked >= 2 and marked >= len(_text_columns(source))
+
+
+def _text_columns(source: Source) -> list[Column]:
+    marked = mark_columns(source)
+    return [column for column in source.free_columns if column.is_text and column not in marked]
+
+
+def _read_annotated(source: Source) -> Vocabulary:
+    from labelgraph.readers.samples.datasets import read_dataset
+
+    if (targets := read_dataset(source.given).targets) and targets.names:
+        return Vocabulary.of(targets.names if targets.has_all_columns else sorted(targets.names))
+    raise InputError(f"{source.name} does not name its labels. Pass a file with one name a line.")
+
+
+def read_label_table(source: Source) -> Vocabulary:
+    table = source.table
+    if len(table.lines) == 1 and len(table.columns) > 2 and not (table.has_header or source.name_title):
+        source.take("name", *table.columns)
+        return Vocabulary.of(column.cells[0] for column in table.columns)
+    names = table.column(source.name_title) if source.name_title else name_column(source, source.free_columns)
+    vocabulary = vocabulary_of(source, names)[0]
+    # Where the user chose a column of codes, a cell that holds a code must not find the row of that number.
+    other_ids = {label_id for name, label_id in zip(vocabulary.names, vocabulary.ids, strict=True) if label_id != name}
+    if (source.name_title or source.stated("name")) and not source.stated("id") and other_ids & names.values:
+        source.notes.append("Some ids are other labels' names, so the labels get no ids.")
+        return replace(vocabulary, ids=(None,) * len(vocabulary.names))
+    return vocabulary
+
+
+def _read_lines(source: Source) -> Vocabulary:
+    """Each line as it is, whatever separators or numbers it holds."""
+    lines = [line.strip() for line in source.text.split("\n") if line.strip()]
+    return Vocabulary.of(lines[1:] if source.options.obey("header") else lines)
+
+
+FORMATS: tuple[Format[Vocabulary], ...] = (
+    Format("label-map", is_label_map, read_label_map),
+    Format("mulan-labels", is_mulan, lambda source: Vocabulary.of(read_mulan(source).names)),
+    Format("annotated-samples", _has_a_row_a_sample, _read_annotated),
+    Format("label-list", _has_a_row_a_label, read_label_table),
+    Format("lines", lambda _: False, _read_lines),
+)

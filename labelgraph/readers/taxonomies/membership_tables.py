@@ -7,7 +7,8 @@ from labelgraph.errors import InputError
 from labelgraph.readers.tables.table import GROUP_TITLE, Column, Table
 from labelgraph.readers.taxonomies.group_tables import mark_overlaps
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-from labelgraph.readers.taxonomies.labels import vocabulary_of
+from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.vocabulary import holds_samples, name_column, vocabulary_of
 from labelgraph.readers.text.decoding import folded
 
 _WORDS = dict.fromkeys(("x", "true", "yes", "y", "✓"), True) | dict.fromkeys(("false", "no", "n", ""), False)
@@ -41,31 +42,42 @@ def _marks(table: Table, column: Column) -> list[bool | None]:
     return marks
 
 
-def read_memberships(table: Table) -> Hierarchy | None:
-    """The hierarchy, or None if the table is not mostly marks."""
-    marked = [n for n, column in enumerate(table.columns) if _is_mostly_marks(column)]
-    others = [column for n, column in enumerate(table.columns) if n not in marked and column.values]
+def mark_columns(source: Source) -> list[Column]:
+    return [column for column in source.free_columns if _is_mostly_marks(column)]
+
+
+def has_memberships(source: Source) -> bool:
+    """Whether the table is mostly marks, and has no column that names each label's group."""
+    marked = mark_columns(source)
+    others = [column for column in source.free_columns if column not in marked]
     has_groups = sum(column.is_text for column in others) > 1 and any(GROUP_TITLE.search(c.key) for c in others)
-    if len(marked) < max(2, len(others)) or has_groups:
-        return None
-    if not others or not table.has_header:
+    return len(marked) >= max(2, len(others)) and not has_groups and not source.layers
+
+
+def read_memberships(source: Source) -> Hierarchy:
+    table, marked = source.table, mark_columns(source)
+    source.take("group", *marked)
+    if not (source.free_columns or source.stated("name")) or not table.has_header:
         raise InputError(
-            f"{table.source} is a matrix without names for its rows and columns. "
+            f"{source.name} is a matrix without names for its rows and columns. "
             "Pass it with --attributes, beside --labels and --attribute-names."
         )
-    vocabulary, rows = vocabulary_of(Table(table.source, others, table.lines))
-    hierarchy = Hierarchy(table.source)
-    labels = [hierarchy.node(row, name, i) for row, name, i in zip(rows, vocabulary.names, vocabulary.ids, strict=True)]
-    hierarchy.labels, hierarchy.groups = labels, {label: [] for label in labels}
+    names = name_column(source, source.free_columns)
+    if holds_samples(names) and not source.stated("name"):
+        raise InputError(f"{source.name} has a row for each sample, not for each label. Pass it with --annotations.")
+    vocabulary, rows = vocabulary_of(source, names)
+    hierarchy = Hierarchy.of_labels(source.name, vocabulary)
+    labels = list(range(len(rows)))
+    hierarchy.groups = {label: [] for label in labels}
     # A title spans the columns up to the next, as merged cells do. "Level 2, INDOOR:" also names a parent.
-    spans = list(accumulate(table.group_titles, lambda title, cell: cell or title, initial=""))[1:]
-    is_titled = len({spans[n] for n in marked}) > 1 and all(spans[n] for n in marked)
+    spans = dict(zip(table.columns, accumulate(table.group_titles, lambda title, cell: cell or title), strict=False))
+    is_titled = len(set(map(spans.get, marked))) > 1 and all(map(spans.get, marked))
     stated = {}
-    for n in marked:
-        level, _, parent = spans[n].rstrip(":").partition(",") if is_titled else ("groups", "", "")
-        group = hierarchy.node(("group", n), table.columns[n].title)
+    for column in marked:
+        level, _, parent = spans[column].rstrip(":").partition(",") if is_titled else ("groups", "", "")
+        group = hierarchy.node(column, column.title)
         hierarchy.layers.setdefault(re.sub(r"(?i)^level\s*(\d+)$", r"level\1", level.strip()), []).append(group)
-        stated[group], is_member = _letters(parent), _marks(table, table.columns[n])
+        stated[group], is_member = _letters(parent), _marks(table, column)
         for label in (label for label, row in zip(labels, rows, strict=True) if is_member[row]):
             hierarchy.link(group, label)
             hierarchy.groups[label].append(group)
@@ -74,7 +86,7 @@ def read_memberships(table: Table) -> Hierarchy | None:
         if parent and by_name.get(parent, group) != group:
             hierarchy.link(by_name[parent], group)
     mark_overlaps(hierarchy)
-    title = next((column.title for column in others if column.is_text and not column.title.isdigit()), "labels")
+    title = names.title if names.is_text and not names.title.isdigit() else "labels"
     hierarchy.layers["labels" if title in hierarchy.layers else title] = labels
     return hierarchy
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 from labelgraph.errors import InputError, some
 from labelgraph.graph.edges import Reason
-from labelgraph.progress import log
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
+from labelgraph.readers.taxonomies.source import Source
 
 _STANZA = re.compile(r"^[ \t]*\[(\w+)\][ \t]*(?:!.*)?$", re.MULTILINE)
 _MODIFIERS = r"""\{\s*[\w:-]+\s*=(?:"(?:[^"\\\n]|\\.)*+"|[^"{}\n])*+\}"""
@@ -16,13 +16,19 @@ _LINE = re.compile(
     rf"(?:{_MODIFIERS})?[ \t]*(?:!(.*))?",
     re.MULTILINE,
 )
+_DEFINITION = re.compile(r'^def:\s*"((?:[^"\\\n]|\\.)*+)"', re.MULTILINE)
 _PART_OF = ("part_of", "OBO_REL:part_of", "BFO:0000050")
 _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 
 
-def read_obo(text: str, source: str) -> Hierarchy:
-    hierarchy, other_relations = Hierarchy(source), Counter[str]()
-    parts = _STANZA.split(re.sub(r"(\\\\|!.*)|\\\n", r"\1", text))  # a backslash continues a line, but not a comment
+def is_obo(source: Source) -> bool:
+    return source.suffix == ".obo" or ("Term" in _STANZA.findall(source.start) and "\nid:" in source.start)
+
+
+def read_obo(source: Source) -> Hierarchy:
+    hierarchy, other_relations = Hierarchy(source.name), Counter[str]()
+    # A backslash continues a line, but not a comment.
+    parts = _STANZA.split(re.sub(r"(\\\\|!.*)|\\\n", r"\1", source.text))
     links = []
     for kind, stanza in zip(parts[1::2], parts[2::2], strict=True):
         lines = [(tag, _unescaped(value), comment.strip()) for tag, value, comment in _LINE.findall(stanza)]
@@ -30,8 +36,10 @@ def read_obo(text: str, source: str) -> Hierarchy:
         if kind != "Term" or fields.get("is_obsolete") == "true":
             continue
         if "id" not in fields:
-            raise InputError(f"{source}: the term {stanza.strip()[:40]!r} has no id.")
+            raise InputError(f"{source.name}: the term {stanza.strip()[:40]!r} has no id.")
         term = hierarchy.node(fields["id"], fields.get("name"), fields["id"])
+        if definition := _DEFINITION.search(stanza):
+            hierarchy.descriptions[term] = _unescaped(definition[1])
         for tag, value, comment in lines:
             relation, parent, *_ = [*(f"is_a {value}" if tag == "is_a" else value).split(), "", ""]
             if tag == "is_a" or (tag == "relationship" and relation in _PART_OF):
@@ -43,7 +51,7 @@ def read_obo(text: str, source: str) -> Hierarchy:
         # A slim may point to a term that it doesn't define; the comment then has the name.
         hierarchy.link(hierarchy.node(parent, None if parent in defined else comment or None, parent), term, reason)
     if other_relations:
-        log.info(f"{source}: left out {other_relations.total()} links of other kinds ({some(other_relations)}).")
+        source.notes.append(f"Left out {other_relations.total():,} links of other kinds: {some(other_relations)}.")
     return hierarchy
 
 

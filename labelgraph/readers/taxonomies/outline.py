@@ -1,44 +1,64 @@
-"""Taxonomies as indented outlines, with spaces, tabs, dashes, bullets or the lines that `tree` draws."""
+"""Taxonomies as indented outlines, with spaces, tabs, dashes, bullets, headings or the lines that `tree` draws."""
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 from labelgraph.errors import InputError
+from labelgraph.readers.tables.table import Column
+from labelgraph.readers.tables.tabular import TABLE_SUFFIXES
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
 from labelgraph.readers.taxonomies.nested import read_nested
+from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.text.documents import MAX_NESTING, too_deep
 
-_INDENT = re.compile(r"[\s*+•│├└─|`>-]*")
+_INDENT = re.compile(r"#{1,6} +|[\s*+•│├└─|`>-]*")
+_HEADING_LEVELS = 6
+_TREE_FOOTER = re.compile(r"\d+ director(y|ies)(, \d+ files?)?")
 
 
-def is_outline(text: str) -> bool:
-    """Whether lines are indented to several depths. A padded column of numbers is not an indent."""
-    lines = [line for line in text[: 1 << 20].split("\n") if line.strip()]
-    indents = [_indent(line) for line in lines]
-    is_numbered = all(re.match(r"\s*\d+\s", line) for line in lines)
-    return len({len(indent) for indent in indents}) > 1 and not is_numbered
+def is_outline(source: Source) -> bool:
+    """Whether lines of names are indented to several depths. A padded column of numbers is not an indent."""
+    if not source.is_plain_text or source.suffix in TABLE_SUFFIXES or source.layers or source.options.roles:
+        return False
+    lines = source.first_lines
+    is_padded = all(Column("", line.split()[:1]).is_number for line in lines)
+    has_columns = all("\t" in line.strip() for line in lines)
+    return len({_depth(_indent(line)) for line in lines}) > 1 and not (is_padded or has_columns)
 
 
-def read_outline(text: str, source: str, namesakes: Collection[str] = ()) -> Hierarchy:
+def is_drawn_tree(source: Source) -> bool:
+    """Whether an outline could not be a plain list with a few stray spaces."""
+    indents = [_indent(line) for line in source.first_lines]
+    is_drawn = len(set(map(len, indents))) > 2 or sum(len(indent) > 1 for indent in indents) > len(indents) / 2
+    return is_drawn and is_outline(source)
+
+
+def read_outline(source: Source) -> Hierarchy:
     top: list[Any] = []
-    open_levels: list[tuple[int, list[Any]]] = [(-1, top)]
-    for number, line in enumerate(text.split("\n"), 1):
+    open_levels: list[tuple[int, list[Any]]] = [(_depth("#") - 1, top)]
+    has_headings = source.suffix == ".md" or "\n## " in source.text
+    for number, line in enumerate(source.text.split("\n"), 1):
         indent = _indent(line)
         name = line[len(indent) :].strip().removesuffix(":")
-        if not name or name.startswith("# "):
+        is_comment = line.lstrip().startswith("# ") and not has_headings
+        if not name or is_comment or _TREE_FOOTER.fullmatch(name):
             continue
-        depth, closed = len(indent.expandtabs(4)), None
+        depth, closed = _depth(indent), None
         while open_levels[-1][0] >= depth:
             closed = open_levels.pop()[0]
-        if closed is not None and closed != depth:
-            raise InputError(f"{source}, line {number}: the indent of {name!r} matches no line above it.")
+        if closed is not None and closed != depth and depth >= 0:
+            raise InputError(f"{source.name}, line {number}: the indent of {name!r} matches no line above it.")
         children: list[Any] = []
         open_levels[-1][1].append({name: children})
         open_levels.append((depth, children))
         if len(open_levels) > MAX_NESTING:
-            raise too_deep(source)
-    return read_nested(top, source, namesakes)
+            raise too_deep(source.name)
+    return read_nested(top, source, has_objects=False)
+
+
+def _depth(indent: str) -> int:
+    """Headings lie above every indent."""
+    return indent.count("#") - _HEADING_LEVELS - 1 if "#" in indent else len(indent.expandtabs(4))
 
 
 def _indent(line: str) -> str:

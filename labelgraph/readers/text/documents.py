@@ -19,7 +19,7 @@ def read_document(path: PathLike) -> Any:
     """The file's data. JSON Lines gives a list."""
     text, suffix = read_text(path), suffix_of(path)
     if suffix in (".yaml", ".yml"):
-        return _yaml(text, path)
+        return parse_yaml(text, path)
     if suffix in (".jsonl", ".ndjson"):
         return [_json(line, path, number) for number, line in enumerate(text.split("\n")) if line.strip()]
     return _json(text, path)
@@ -55,7 +55,7 @@ def _mapping(pairs: list[tuple[Any, Any]], path: PathLike) -> dict[Any, Any]:
     return mapping
 
 
-def _yaml(text: str, path: PathLike) -> Any:
+def parse_yaml(text: str, path: PathLike) -> Any:
     """Built straight from the parser's events, so that a limit stops the work as soon as it is passed."""
     import yaml
 
@@ -75,7 +75,10 @@ def _yaml(text: str, path: PathLike) -> Any:
                 if isinstance(event, yaml.MappingStartEvent):
                     value = _yaml_mapping(value, path)
             elif isinstance(event, yaml.ScalarEvent):
-                is_null = not event.style and event.value in ("", "~", "null")
+                parent, items, _ = open_collections[-1]
+                # As a key or in a list, `null` is a name like any other.
+                is_value = isinstance(parent, yaml.MappingStartEvent) and len(items) % 2
+                is_null = not event.style and (event.value in ("", "~") or (event.value == "null" and is_value))
                 value, values_before = None if is_null else event.value, values
             elif isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:

@@ -1,0 +1,114 @@
+"""The table in a taxonomy's source. Text files of taxonomies have separators of their own, and commas in names."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+from labelgraph.errors import InputError
+from labelgraph.readers.tables.table import Column, Table
+from labelgraph.readers.tables.tabular import TABLE_SUFFIXES, read_table, table_of_records
+from labelgraph.readers.taxonomies.layer_columns import PARENT_TITLE
+from labelgraph.readers.taxonomies.nested import is_flat_records, unwrapped
+from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.text.decoding import folded
+
+# The titles of a line's cells, and the pattern that finds them. One that fits every line is taken.
+_LINE_FORMS = (
+    (("name", "code"), re.compile(r"(.+);([A-Z]\d\d[\d.]*)")),  # MeSH
+    (("code", "name"), re.compile(r"(\d+(?:\.\d+)*)[.)]? +([^\t\d][^\t]*|\d+[^\W\d][^\t]*)")),  # a numbered outline
+    (("source", "target"), re.compile(r"([^>]+?) *-> *([^>]+)")),
+)
+_ID_AND_PATH = re.compile(r"(\S+) +[:-] +(.+)")  # Google's and Shopify's product categories
+_MESH_FIELDS = re.compile(r"^(MH|MN) = (.*)", re.MULTILINE)
+
+
+class TaxonomySource(Source):
+    @property
+    def is_table(self) -> bool:
+        return self._records is not None if self.is_document else self.is_table_file
+
+    def parse_table(self) -> Table:
+        if self.is_document:
+            return table_of_records(self._records or self.document, self.name)
+        if not self.is_plain_text or self.suffix in TABLE_SUFFIXES or self.options.header or not self.first_lines:
+            return super().parse_table()
+        return self._mesh_records() or self._split_lines() or self._spaced_table() or super().parse_table()
+
+    @cached_property
+    def _records(self) -> Any:
+        """The rows of a document that is a table, or that holds one of nodes and their parents."""
+        document = self.document
+        if isinstance(document, Mapping) and document and all(isinstance(v, str) for v in document.values()):
+            # `{dog: animal}` or `{animal: dog}`: only the repeats can tell.
+            return [[str(key), value] for key, value in document.items()]
+        if isinstance(document, list) and all(isinstance(item, str) for item in document):
+            return document
+        inner = unwrapped(document)
+        if is_flat_records(inner):
+            return inner
+        records = list(_with_parents(document))
+        has_links = any(cell and _is_parent_id(field) for record in records for field, cell in record.items())
+        return records if has_links else None
+
+    def _lines(self) -> dict[int, str]:
+        lines = enumerate(map(str.strip, self.text.split("\n")), 1)
+        return {number: line for number, line in lines if line and not line.startswith("# ")}
+
+    def _split_lines(self) -> Table | None:
+        first = [line.strip()[:2000] for line in self.first_lines]
+        has_dots = any(re.match(r"\d+\.\d", line) for line in first)
+        for titles, pattern in _LINE_FORMS:
+            if all(map(pattern.fullmatch, first)) and (titles[0] != "code" or has_dots):
+                return self._of_pattern(titles, pattern)
+        if "\t" in self.start or 3 * sum(" > " in line for line in first) < len(first):
+            return None
+        if all(map(_ID_AND_PATH.fullmatch, first)):
+            return self._of_pattern(("id", "path"), _ID_AND_PATH)
+        return self._of_pattern(("path",), re.compile("(.*)"))
+
+    def _of_pattern(self, titles: tuple[str, ...], pattern: re.Pattern[str]) -> Table:
+        lines, rows = self._lines(), []
+        for number, line in lines.items():
+            if not (match := pattern.fullmatch(line)):
+                raise InputError(f"{self.name}, line {number}: {line[:60]!r} is not laid out like the lines above it.")
+            rows.append(match.groups())
+        columns = zip(titles, zip(*rows, strict=True), strict=True)
+        return Table(self.name, [Column(title, cells, n) for n, (title, cells) in enumerate(columns)], list(lines))
+
+    def _mesh_records(self) -> Table | None:
+        """MeSH's descriptor file: a heading, then its tree numbers."""
+        if self.first_lines[0].strip() != "*NEWRECORD":
+            return None
+        rows, heading = [], ""
+        for field, value in _MESH_FIELDS.findall(self.text):
+            heading = value if field == "MH" else heading
+            rows += [{"name": heading, "code": value}] * (field == "MN")
+        return table_of_records(rows, self.name)
+
+    def _spaced_table(self) -> Table | None:
+        """Pairs, or a matrix, with only spaces between the cells."""
+        rows = [line.split() for line in self.first_lines]
+        has_separator = any(separator in self.start for separator in "\t,;>")
+        is_pairs = not has_separator and {len(row) for row in rows[len(rows) // 2 :]} == {2}
+        if not (is_pairs or Column("", rows[-1]).is_number):
+            return None
+        return read_table(self.given, split_on_spaces=True, has_header=self.options.obey("header"))
+
+
+@lru_cache(1024)
+def _is_parent_id(field: Any) -> bool:
+    key = folded(str(field))
+    return key.endswith("id") and bool(PARENT_TITLE.fullmatch(key))
+
+
+def _with_parents(document: Any) -> Iterator[Mapping[str, Any]]:
+    """The objects in lists that name their parent, in a document that holds other things too."""
+    pending = [document]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list) and value and all(isinstance(item, Mapping) for item in value):
+            yield from value if any(_is_parent_id(field) for item in value[:20] for field in item) else ()
+        if isinstance(value, Mapping | list):
+            inner = value.values() if isinstance(value, Mapping) else value
+            pending += [item for item in inner if isinstance(item, Mapping | list)][::-1]
