@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from labelgraph.construction.attributes import add_attributes as add_attributes
     from labelgraph.construction.cooccurrence import learn_edges as learn_edges
     from labelgraph.construction.from_names import build as build
+    from labelgraph.construction.merging import merge as merge
     from labelgraph.construction.provenance import recipe_of as recipe_of
     from labelgraph.construction.recipe import from_recipe as from_recipe
     from labelgraph.construction.senses import choose_senses as choose_senses
@@ -48,6 +49,7 @@ _HOMES = {
     "from_taxonomy": "construction.taxonomy",
     "learn_edges": "construction.cooccurrence",
     "load": "graph.npz",
+    "merge": "construction.merging",
     "recipe_of": "construction.provenance",
     "relatedness": "wordnet.relatedness",
     "save": "graph.npz",

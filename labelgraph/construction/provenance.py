@@ -30,8 +30,8 @@ def recorded(graph: LabelGraph, recipe: Mapping[str, Any], **facts: Any) -> Labe
     if isinstance(stated.get("labels"), LabelGraph):  # it brings its own record
         del stated["labels"]
     from_memory = {key for key, value in stated.items() if key in FILE_KEYS and not _can_be_written(key, value)}
-    if from_memory:
-        provenance["from_memory"] = sorted(from_memory.union(provenance.get("from_memory", [])))
+    earlier = set(provenance.pop("from_memory", [])) - stated.keys()
+    provenance |= {"from_memory": sorted(from_memory | earlier)} if from_memory | earlier else {}
     plain = {key: _plain(key, value) for key, value in stated.items() if key not in from_memory}
     return graph.replace(provenance=provenance | {"recipe": provenance.get("recipe", {}) | plain})
 
@@ -81,12 +81,13 @@ def _settled_senses(graph: LabelGraph, recipe: Mapping[str, Any]) -> dict[str, s
 
 def _can_be_written(key: str, value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return key in _NAME_LISTS or all(_can_be_written(key, item) for item in value if not _is_entry(key, item))
+        return key in _NAME_LISTS or all(_is_entry(key, item) or _can_be_written(key, item) for item in value)
     return isinstance(value, str | os.PathLike) or (key == "senses" and isinstance(value, Mapping))
 
 
 def _is_entry(key: str, item: Any) -> bool:
-    return key == "merge" and isinstance(item, Mapping)
+    """Whether this is a source to merge that is written in place: a recipe, or a list of names."""
+    return key == "merge" and isinstance(item, Mapping | list | tuple)
 
 
 def _plain(key: str, value: Any) -> Any:
@@ -96,5 +97,6 @@ def _plain(key: str, value: Any) -> Any:
         holds_settings = key in ("more_layers", "merge")
         return {str(name): _plain(name if holds_settings else "", item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain("" if key in _NAME_LISTS else key, item) for item in value]
+        are_names = [key in _NAME_LISTS or (key == "merge" and isinstance(item, list | tuple)) for item in value]
+        return [_plain("" if is_name else key, item) for item, is_name in zip(value, are_names, strict=True)]
     return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -32,7 +32,7 @@ _NEEDED_FILES = ("labels", "taxonomy", "senses", "attributes", "attribute_names"
 
 
 def read_recipe(recipe: Recipe, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings, typed, with `changes` in their place. Files are found beside the recipe or in the current folder."""
+    """The settings, typed, with `changes` in their place. Files are looked for beside the recipe first."""
     changes = {key: value for key, value in changes.items() if value is not None}
     if isinstance(recipe, str | os.PathLike):
         path = _own_or_shipped(Path(recipe))

@@ -65,7 +65,7 @@ def _starts(code: str) -> list[str]:
 
 
 def _break_cycles(source: Source, hierarchy: Hierarchy) -> None:
-    """MeSH puts Ethics under Morals in one place, and Morals under Ethics in another. The node met first stays above."""
+    """MeSH puts Ethics under Morals and also Morals under Ethics. The node met first stays above."""
     from scipy.sparse.csgraph import connected_components
 
     parents, children = np.array(list(hierarchy.links), int).reshape(-1, 2).T

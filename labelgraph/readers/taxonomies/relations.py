@@ -15,14 +15,16 @@ class Relation(NamedTuple):
     """Whether the second node is the parent. None where tools use the word both ways."""
 
 
+_UPWARD = r"isa|(is)?a?(subclass|child|kind|type|subtype|subcategory|instance|hyponym)of|(has)?broader|hasparent"
+_DOWNWARD = r"(is)?(superclass|parent|hypernym)of|(has)?narrower|has(child|subclass|subtype|subcategory)"
 _WORDS = {
-    r"isa|(is)?a?(subclass|child|kind|type|subtype|subcategory|instance|hyponym)of|(has)?broader|hasparent": Relation(Reason.TAXONOMY, True),
-    r"(is)?(superclass|parent|hypernym)of|(has)?narrower|has(child|subclass|subtype|subcategory)": Relation(Reason.TAXONOMY, False),
+    _UPWARD: Relation(Reason.TAXONOMY, True),
+    _DOWNWARD: Relation(Reason.TAXONOMY, False),
     r"taxonomy|hypernym|hyponym|parent|child|subclass|subcategory|": Relation(Reason.TAXONOMY, None),
     r"(is)?partof|bfo0000050": Relation(Reason.PART, True),
     r"haspart": Relation(Reason.PART, False),
     r"parts?": Relation(Reason.PART, None),
-}  # fmt: skip
+}
 
 
 @lru_cache(1024)

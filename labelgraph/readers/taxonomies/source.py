@@ -20,7 +20,11 @@ _BINARY_SUFFIXES = (".npz", ".npy", *SHEET_SUFFIXES, *PARQUET_SUFFIXES)
 _OPENS_DOCUMENT = re.compile(r"""\s*(\[\s*["'{\[]|\{\s*("[^"\n]*"|'[^'\n]*'|\d+)\s*:)""")
 _OPENS_SYNTAX = re.compile(r"\s*(<[?!]|(strict )?(di)?graph\b.*[{\[]|@\w+\s|(Prefix|Ontology)[(:]|\(.*\).*;\s*$)")
 _SYNTAX_LINE = re.compile(
-    r"""^[})\]]+[,;]?$|.[{(\[]$|\s[.;]$|\);$|^<.*(=|</|/>|> <)|^</|^\[\w+\]$|^"?[\w.]+"?\s*[:=]\s*["'\[{]|^(["']).*\2,$"""
+    r"""^[})\]]+[,;]?$ | .[{(\[]$ | \s[.;]$ | \);$  # the end of a block or statement
+    | ^<.*(=|</|/>|>\s<) | ^</                      # tags
+    | ^"?[\w.]+"?\s*[:=]\s*["'\[{] | ^(["']).*\2,$  # fields and quoted items
+    """,
+    re.VERBOSE,
 )
 
 
