@@ -109,4 +109,4 @@ def test_cifar_and_imagenet(real_data):
     graph = lg.merge(["cifar100", real_data / "labels/imagenet/imagenet_class_index.json"])
     cifar, imagenet = label_sources(graph)
     assert len(np.intersect1d(cifar.columns, imagenet.columns)) > 15
-    assert "bear" in above(graph, "brown_bear")
+    assert "bear" in above(graph, "brown bear")
