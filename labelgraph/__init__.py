@@ -27,12 +27,17 @@ if TYPE_CHECKING:
     from labelgraph.graph.npz import load as load
     from labelgraph.graph.npz import save as save
     from labelgraph.graph.sense import Sense as Sense
+    from labelgraph.reasoning.contradictions import contradictions as contradictions
+    from labelgraph.reasoning.decider import Decider as Decider
+    from labelgraph.reasoning.node_scores import node_scores as node_scores
+    from labelgraph.reasoning.refuted import refuted_edges as refuted_edges
     from labelgraph.views.drawing import draw as draw
     from labelgraph.views.exporting import export as export
     from labelgraph.wordnet.relatedness import relatedness as relatedness
     from labelgraph.wordnet.relatedness import synset_names as synset_names
 
 _HOMES = {
+    "Decider": "reasoning.decider",
     "Edges": "graph.edges",
     "InputError": "errors",
     "LabelGraph": "graph",
@@ -42,6 +47,7 @@ _HOMES = {
     "add_attributes": "construction.attributes",
     "build": "construction.from_names",
     "choose_senses": "construction.senses",
+    "contradictions": "reasoning.contradictions",
     "draw": "views.drawing",
     "export": "views.exporting",
     "from_networkx": "graph.convert",
@@ -51,6 +57,8 @@ _HOMES = {
     "load": "graph.npz",
     "merge": "construction.merging",
     "recipe_of": "construction.provenance",
+    "node_scores": "reasoning.node_scores",
+    "refuted_edges": "reasoning.refuted",
     "relatedness": "wordnet.relatedness",
     "save": "graph.npz",
     "synset_names": "wordnet.relatedness",

@@ -17,6 +17,7 @@ COMMANDS = {
     "diff": "Show what changed between two graphs.",
     "draw": "Draw a graph as a web page or a figure.",
     "export": "Write a graph as GraphML, GEXF, JSON, CSV or YAML.",
+    "decide": "Turn any model's scores into answers of a set precision.",
     "extract": "Turn images or videos into features.",
     "train": "Train a model on a graph.",
     "evaluate": "Score a trained model on test data.",

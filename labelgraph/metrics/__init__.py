@@ -4,6 +4,8 @@
 samples × labels. A label with no positives is left out of a mean, and the order of tied scores never matters.
 """
 
+from labelgraph.metrics.answers import answer_scores, f1_scores
+from labelgraph.metrics.curves import trade_off
 from labelgraph.metrics.decisions import iou
 from labelgraph.metrics.hierarchical import hierarchical_scores, mistake_severity, violation_rate
 from labelgraph.metrics.ranking import (
@@ -26,8 +28,10 @@ __all__ = [
     "StreamingGap",
     "Tally",
     "accuracy",
+    "answer_scores",
     "average_precisions",
     "bucketed_mean_average_precision",
+    "f1_scores",
     "frame_average_precision",
     "global_average_precision",
     "hierarchical_scores",
@@ -39,5 +43,6 @@ __all__ = [
     "perr",
     "precision_at_k",
     "recall_at_k",
+    "trade_off",
     "violation_rate",
 ]
