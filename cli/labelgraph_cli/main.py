@@ -18,6 +18,7 @@ COMMANDS = {
     "draw": "Draw a graph as a web page or a figure.",
     "export": "Write a graph as GraphML, GEXF, JSON, CSV or YAML.",
     "decide": "Turn any model's scores into answers of a set precision.",
+    "check": "Show how data is read, and what in it contradicts the graph.",
     "extract": "Turn images or videos into features.",
     "train": "Train a model on a graph.",
     "evaluate": "Score a trained model on test data.",

@@ -41,7 +41,7 @@ class Reading:
         header = {None: "", True: ", with a header", False: ", with no header"}[self.has_header]
         by_role = defaultdict(list)
         for title, role in self.columns.items():
-            by_role[role].append(title)
+            by_role[role].append(title if title.isprintable() else repr(title))
         roles = [f"{role}: {some(titles, most)}" for role, titles in by_role.items()]
         return "\n  ".join([f"{self.source}: {self.format}{header}", *roles, *self.notes])
 

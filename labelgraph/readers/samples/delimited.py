@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike, from_spreadsheet_text
+from labelgraph.readers.samples.label_cells import LabelCells
 from labelgraph.readers.samples.marks import mark_of
 from labelgraph.readers.samples.request import Request
 from labelgraph.readers.samples.series import Coder, LongTable, Measurement, NeedsText, Series, table_of_columns
@@ -130,14 +131,20 @@ def with_evident_header(table: Table, request: Request) -> Table:
 def _is_titled(column: Column, width: int, request: Request) -> bool:
     title, *cells = column.cells
     below = set(cells) - {""}
-    if not below or is_number(title) or title in below or mark_of(title) is not None:
+    if (
+        not below
+        or is_number(title)
+        or not any(map(str.isalpha, title))
+        or title in below
+        or mark_of(title) is not None
+    ):
         return False
     if all(mark_of(cell) is not None for cell in below):
         return True
     words = re.findall(r"\w+", title)
     if title in request.lexicon or any(request.lexicon.labels(word) for word in words):
         return False
-    are_labels = 2 * sum(re.split(r"[|;,#]", cell)[0] in request.lexicon for cell in below) > len(below)
+    are_labels = LabelCells(Series.of(title, cells), request.lexicon).known_share > 0.5
     # Under one column, a word that the graph lacks may as well be a misspelt label.
     return Title(title).label_rank > 0 or (are_labels and width > 1)
 
@@ -150,7 +157,8 @@ class _Parser:
         self._titles = {column.place: Title(column.title) for column in head.columns}
         texts = needs_text(list(self._titles.values()))
         free = [column for n, column in enumerate(head.columns) if n not in texts]
-        self._mark = decimal_mark(cell for column in free for cell in column.values)
+        # Among labels, `1,3` is two classes.
+        self._mark = _mark_of(free) or _mark_of([c for c in head.columns if self._titles[c.place].label_rank < 2])
         fractional = [column.place for column in free if _is_fractional(column)]
         self.measured = fractional if has_features else []
         self._coders = {place: Coder() for place in sorted(self._titles.keys() - fractional)}
@@ -272,6 +280,10 @@ class _Parser:
                     f"{self._head.source}, line {line}, {title!r}: {refusal(error, cell, title)}"
                 ) from None
         return numbers
+
+
+def _mark_of(columns: Sequence[Column]) -> str | None:
+    return decimal_mark(cell for column in columns for cell in column.values)
 
 
 def _is_fractional(column: Column) -> bool:

@@ -84,6 +84,7 @@ def separator_of(text: str, is_delimited: bool = True) -> str | None:
         widths = [re.sub(r'"[^"]*"', "", line.lstrip(" ")).count(separator) for line in lines]
         tail = widths[min(len(widths) // 2, _MOST_TITLE_ROWS) :]
         share = sum(map(bool, tail)) / max(len(tail), 1) + 0.1 * (len(set(tail)) == 1)
+        share += 0.1 * (len(set(widths)) == 1 and any(widths))  # the header has it too
         # In a plain text file, "tench, Tinca tinca" is one name with a synonym.
         is_synonyms = separator == "," and not is_delimited and ", " in text and _has_text_only(lines[-5:])
         if share > best_share + 0.05 and not is_synonyms:
