@@ -44,7 +44,7 @@ def from_recipe(recipe: Recipe = None, **changes: Any) -> LabelGraph:
     if "annotations" in settings:
         from labelgraph.construction.cooccurrence import learn_edges
 
-        graph = learn_edges(graph, settings["annotations"], **_some_of(settings, LEARNING))
+        graph = learn_edges(graph, settings["annotations"], options=options, **_some_of(settings, LEARNING))
     options.check_obeyed()
     for edit in settings.get("edits", []):
         graph = edited(graph, edit, may_be_gone="senses" in settings)

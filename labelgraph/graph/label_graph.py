@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.graph import structure
 from labelgraph.graph.edges import IS_A, Edges
+from labelgraph.graph.label_sources import label_sources
 from labelgraph.graph.sense import Sense
 
 
@@ -181,7 +182,11 @@ class LabelGraph:
         by_word = defaultdict(list)
         for node, word in enumerate(self.readable_names):
             by_word[word].append(node)
-        return {**by_word, **by_id, **{key: [node] for node, key in enumerate(self.keys)}, **by_name}
+        in_sources = defaultdict(list)  # a merged label also answers to the name that each source gave it
+        for source in label_sources(self):
+            for name, node in zip(source.labels, self.label_nodes[source.columns].tolist(), strict=True):
+                in_sources[name] += [] if node in in_sources[name] else [node]
+        return {**in_sources, **by_word, **by_id, **{key: [node] for node, key in enumerate(self.keys)}, **by_name}
 
     def adjacency(self, sign: int) -> csr_array:
         """Nodes × nodes, symmetric: the edges of one sign."""

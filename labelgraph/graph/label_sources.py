@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from labelgraph.graph.label_graph import LabelGraph
+
+class _Graph(Protocol):
+    @property
+    def labels(self) -> Sequence[str]: ...
+    @property
+    def provenance(self) -> dict[str, Any]: ...
 
 
 class LabelSource(NamedTuple):
@@ -14,11 +18,11 @@ class LabelSource(NamedTuple):
     name: str
     labels: Sequence[str]
     ids: Sequence[str | None]
-    columns: Sequence[int]
+    columns: list[int]
     """Each label's place in the merged graph's `labels`."""
 
 
-def label_sources(graph: "LabelGraph") -> list[LabelSource]:
+def label_sources(graph: _Graph) -> list[LabelSource]:
     """Empty unless the graph was merged. A source of which a label was since removed or renamed is left out."""
     records = graph.provenance.get("label_sources", [])
     column_of = {key: column for column, key in enumerate(_stable_keys(graph.labels))} if records else {}

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import labelgraph as lg
 from labelgraph.graph.label_sources import label_sources
+from labelgraph.readers.samples.annotated import read_annotations
 
 
 def above(graph, label):
@@ -33,6 +34,7 @@ def test_same_and_apart_overrule_wordnet():
     lists = [["Effusion", "Edema", "cake"], ["Pleural Effusion", "edema", "donut"]]
     graph = lg.merge(lists, same={"Effusion": "Pleural Effusion"}, apart=["cake"])
     assert graph.labels == ("Effusion", "Edema", "cake", "donut")
+    assert graph.node("Pleural Effusion") == graph.node("Effusion")
     assert "cake" not in above(graph, "donut")
     with pytest.raises(lg.InputError, match="Did you mean 'Effusion'"):
         lg.merge(lists, same={"Efusion": "edema"})
@@ -47,6 +49,32 @@ def test_namesakes_of_other_senses_stay_two_and_each_source_finds_its_own(tmp_pa
     assert [source.columns for source in label_sources(graph)] == [[0, 1], [2, 3, 1]]
     again = lg.merge([["oak"], graph])
     assert [source.columns for source in label_sources(again)] == [[0], [1, 2], [3, 4, 2]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,mouse,couch,tv\na,1,0,0\nb,0,1,1\n",
+        "file,labels\na,Mouse\nb,couch;tv\n",
+        "file,labels\na,0\nb,1;2\n",
+        "file,labels\na,7\nb,8;9\n",
+    ],
+)
+def test_a_data_file_speaks_in_its_own_sources_terms(tmp_path, text):
+    first = lg.build(["sofa", "mouse", "dog", "telly"], senses={"mouse": "mouse.n.01"})
+    entries = [{"name": name, "id": number} for number, name in enumerate(["mouse", "couch", "tv"], 7)]
+    second = lg.build(entries, senses={"mouse": "mouse.n.04"})
+    lg.save(lg.merge([first, second], same={"telly": "tv"}), tmp_path / "both.npz")
+    graph = lg.load(tmp_path / "both.npz")
+    (tmp_path / "second.csv").write_text(text)
+    targets = read_annotations(tmp_path / "second.csv", graph).annotations.toarray()[:, graph.label_nodes]
+    np.testing.assert_equal(targets, [[0, np.nan, np.nan, 0, 1], [1, np.nan, np.nan, 1, 0]])
+
+
+def test_numbers_that_fit_two_sources_are_refused(tmp_path):
+    np.savez(tmp_path / "data.npz", labels=[0, 1, 1])
+    with pytest.raises(lg.InputError, match="only by number"):
+        read_annotations(tmp_path / "data.npz", lg.merge([["dog", "cat"], ["oak", "bus"]]))
 
 
 def test_two_labels_of_one_source_stay_two():

@@ -197,6 +197,6 @@ def _label_sources(given: Sequence[Any], graphs: Sequence[LabelGraph], places: P
         files = (source, recipe.get("labels"), recipe.get("taxonomy"))
         name = next((Path(file).name for file in files if isinstance(file, str | os.PathLike)), f"source {number}")
         columns = place[graph.label_nodes].tolist()
-        own = label_sources(graph) or [LabelSource(name, graph.labels, graph.label_ids, range(len(columns)))]
+        own = label_sources(graph) or [LabelSource(name, graph.labels, graph.label_ids, [*range(len(columns))])]
         sources += [inner._replace(columns=[columns[column] for column in inner.columns]) for inner in own]
     return sources

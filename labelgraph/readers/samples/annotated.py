@@ -16,6 +16,7 @@ from labelgraph.readers.samples.intervals import Intervals
 from labelgraph.readers.samples.joining import joined, links_of
 from labelgraph.readers.samples.label_copies import label_copies
 from labelgraph.readers.samples.lexicon import Lexicon
+from labelgraph.readers.samples.merged_labels import in_merged_terms
 from labelgraph.readers.samples.request import FeatureColumn, Request
 
 Options = ReadOptions | Mapping[str, Any] | None
@@ -165,7 +166,9 @@ def _match(files: Sequence[Dataset], request: Request, remembered: str | None) -
     """Give the files their `annotations`, and tell what their class numbers mean."""
     graph, stated = request.lexicon.graph, request.options.numbering
     assert graph is not None
-    labelled = [(file, file.targets) for file in files if file.targets is not None]
+    labelled = [
+        (f, in_merged_terms(f.targets, request.lexicon, f.source, stated)) for f in files if f.targets is not None
+    ]
     if not labelled:
         return None
     numbering = stated or remembered or matching.choose_numbering([t for _, t in labelled], graph, files[0].source)

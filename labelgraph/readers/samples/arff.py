@@ -211,29 +211,3 @@ def _label_places(path: PathLike, relation: str, attributes: list[Attribute], re
         if not known or not set(known).isdisjoint(by_count):
             return by_count
     return known or ([len(attributes) - 1] if last.kind == "nominal" or Title(last.name).label_rank else [])
-
-
-def read_arff_hierarchy(path: PathLike):
-    """The hierarchy in the header: paths for a tree, `parent/child` pairs for a graph."""
-    from itertools import pairwise
-
-    from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-
-    with open_text(path) as file:
-        _, attributes = read_header(lines_of(file), path)
-    entries = next((a.values for a in attributes if a.kind == "hierarchical"), None)
-    if entries is None:
-        raise InputError(f"{path} has no hierarchical attribute. Pass it, or its XML file, with --labels.")
-    hierarchy = Hierarchy(str(path))
-    paths = [entry.split("/") for entry in entries]
-    # A tree lists its top terms alone; pairs never do, and chain instead.
-    is_pairs = {len(path) for path in paths} == {2} and bool(
-        {p[0] for p in paths} & {p[1] for p in paths} or paths[0][0] == "root"
-    )
-    for steps in paths:
-        names = steps if is_pairs else ["/".join(steps[: end + 1]) for end in range(len(steps))]
-        nodes = [hierarchy.node(name, name, name) for name in names]
-        for parent, child in pairwise(nodes):
-            hierarchy.link(parent, child)
-    hierarchy.labels = [node for node, name in enumerate(hierarchy.names) if name not in UNSCORED_TERMS]
-    return hierarchy

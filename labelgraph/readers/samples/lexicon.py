@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.label_sources import label_sources
 from labelgraph.readers.text.decoding import folded
 
 Index = dict[str, list[int]]
@@ -40,6 +42,11 @@ class Lexicon:
             index: Index = {}
             if graph := self.graph:
                 nodes = graph.label_nodes if of_labels else (~graph.is_label).nonzero()[0]
+                if of_labels:  # a merged label also answers to the name that each source gave it
+                    pairs = (
+                        zip(s.labels, graph.label_nodes[s.columns].tolist(), strict=True) for s in label_sources(graph)
+                    )
+                    index = _grouped(dict.fromkeys((spelling(word), node) for word, node in chain(*pairs)))
                 for words in (graph.ids, graph.keys, graph.names):  # the later overrule the earlier
                     index |= _grouped((spelling(word), node) for node in nodes.tolist() if (word := words[node]))
             self._indexes[of_labels, spelling] = index

@@ -171,24 +171,3 @@ def _check_order(graph: LabelGraph, source: str) -> None:
             f"{source} gives labels only by number, but the graph's taxonomy put them in no order. "
             "Build the graph again with --labels."
         )
-
-
-def find_all(wanted: Sequence[str], *tiers: Sequence[str | None]) -> np.ndarray:
-    """The place of each text in the first tier that has it, else -1. Namesakes take their places in turn."""
-    from collections import defaultdict
-
-    from labelgraph.readers.text.decoding import folded
-
-    found = np.full(len(wanted), -1)
-    for spelling in (str, folded):
-        for tier in tiers:
-            if not len(pending := np.flatnonzero(found < 0)):
-                return found
-            places, taken = defaultdict(list), set(found.tolist())
-            for place, text in reversed(list(enumerate(tier))):
-                if text is not None and place not in taken:
-                    places[spelling(text)].append(place)
-            for row in pending.tolist():
-                if left := places.get(spelling(wanted[row])):
-                    found[row] = left.pop()
-    return found

@@ -200,25 +200,3 @@ def _intervals(roles: Roles, names: Series, splits: Splits | None, request: Requ
             for label in labels.labels(cell) or [""]:
                 video.add(label, span[0], span[1], place)
     return Intervals(table.source, videos, _reading(roles))
-
-
-def is_mostly_numbers(column) -> bool:
-    from labelgraph.readers.tables.table import Column
-
-    return 2 * sum(Column("", [cell]).is_number for cell in column.cells) >= len(column.cells)
-
-
-def cell_numbers(cells: np.ndarray, columns, lines, source: str, empty: str = ""):
-    try:
-        return cells.astype(np.float32)
-    except ValueError:
-        numbers = np.empty(cells.shape, np.float32)
-    for (row, place), cell in np.ndenumerate(cells):
-        text = cell.strip().lower().replace(",", ".") or empty
-        try:
-            numbers[row, place] = {"true": 1, "false": 0}.get(text, text)
-        except ValueError:
-            raise InputError(
-                f"{source}, line {lines[row]}: {cell!r} under {columns[place].title!r} is no number."
-            ) from None
-    return numbers

@@ -44,6 +44,7 @@ _TITLES = (
     "tags",
     "actions",
     "uniqueid",
+    "children",
     "kingdom",
     "phylum",
     "order",

@@ -55,7 +55,16 @@ def _code_column(source: Source) -> Column | None:
         parents = [code.rpartition(".")[0] for code in codes if "." in code and not code.endswith(".0")]
         if parents and sum(parent in codes for parent in parents) > 0.8 * len(parents):
             return column
-    return None
+    return next(filter(_has_nested_starts, source.free_columns), None)
+
+
+def _has_nested_starts(column: Column) -> bool:
+    """Whether codes without dots, such as 11, 111 and 21, are listed as a tree: each soon after the one it extends."""
+    codes = list(column.cells)
+    if "code" not in column.key or not column.is_unique or codes != sorted(codes):
+        return False
+    is_count = column.is_integer and max(column.integers) <= 2 * len(codes)
+    return not is_count and 2 * sum(not column.values.isdisjoint(_starts(code)) for code in codes) > len(codes)
 
 
 def _starts(code: str) -> list[str]:

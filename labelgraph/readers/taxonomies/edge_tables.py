@@ -23,7 +23,9 @@ def has_edges(source: Source) -> bool:
     ends = _ends(source)
     if relatives(source, "parent") and relatives(source, "child"):
         is_stated = bool(source.stated("parent") and source.stated("child"))
-        return is_stated or not titled((*NAME_TITLES[:5], "id"), source.free_columns)
+        children = relatives(source, "child")[0]
+        has_several = children.key in ("children", "child1", "childids")
+        return is_stated or not (has_several or titled((*NAME_TITLES[:5], "id"), source.free_columns))
     if relatives(source, "parent") or relatives(source, "child") or len(ends) != 2:
         return False
     return (ends[0].key, ends[1].key) in _END_TITLES or (ends[0].is_text == ends[1].is_text and _chains(*ends))

@@ -9,6 +9,7 @@ from labelgraph.graph.edges import Reason
 from labelgraph.readers.tables.table import GROUP_TITLE, LIST_SEPARATOR, Column, titled, titles
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
 from labelgraph.readers.taxonomies.layer_columns import (
+    NOT_GROUPS,
     PARENT_TITLE,
     Layer,
     chosen_layers,
@@ -20,7 +21,6 @@ from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.taxonomies.vocabulary import NODE_ID_TITLES, NODE_NAME_TITLES, name_column, vocabulary_of
 from labelgraph.readers.text.decoding import folded
 
-_NOT_GROUPS = re.compile(r"descri|defin|note|comment|remark|url|link|image|colou?r|split|subset|synonym|gloss|date")
 _NUMBERED_GROUPS = re.compile(r"parent|super|coarse|group")
 
 
@@ -94,7 +94,7 @@ def _layer_titles(source: Source, layers: list[Layer]) -> list[str]:
 
 def _layer_candidates(source: Source) -> list[Column]:
     """The columns that may hold labels or groups: text or, where there is too little of that, ids and numbers."""
-    columns = [column for column in source.free_columns if not _NOT_GROUPS.search(column.key)]
+    columns = [column for column in source.free_columns if not NOT_GROUPS.search(column.key)]
     texts = [column for column in columns if column.is_text]
     texts = [column for column in texts if not (column.key in NODE_ID_TITLES and column.is_unique)] or texts
     ids = [column for column in columns if column.is_id]

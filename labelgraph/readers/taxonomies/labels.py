@@ -1,9 +1,10 @@
 """Label lists: the table of their formats."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from labelgraph.errors import InputError
 from labelgraph.files import SHIPPED, PathLike
 from labelgraph.progress import log
 from labelgraph.readers.reading import Format, ReadOptions, choose_format
+from labelgraph.readers.samples.annotated import label_names, several
 from labelgraph.readers.tables.frames import is_frame
 from labelgraph.readers.tables.table import NAME_TITLES, Column, titled
 from labelgraph.readers.tables.tabular import is_label_document
@@ -22,10 +24,13 @@ from labelgraph.readers.taxonomies.obo import is_obo
 from labelgraph.readers.taxonomies.outline import is_drawn_tree
 from labelgraph.readers.taxonomies.rdf import is_rdf
 from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.taxonomy_source import has_ids_and_paths
 from labelgraph.readers.taxonomies.vocabulary import FILE_NAME, Vocabulary, holds_samples, name_column, vocabulary_of
 
 MAX_LABELS = 1_000_000
 ROLES = ("name", "id", "index", "ignore")
+
+_BULLET = re.compile(r"^[-*•] +")
 
 Labels = PathLike | Iterable[Any] | Vocabulary
 
@@ -59,9 +64,8 @@ def read_labels(
 
 def labels_of_annotations(annotations: Any, options: ReadOptions) -> list[str]:
     """The labels that one or several files of annotations name, each once."""
-    files = annotations if isinstance(annotations, list | tuple) else [annotations]
-    names = [_read_annotated(Source(file, options, ROLES)).names for file in files]
-    return list(names[0]) + [name for name in dict.fromkeys(chain(*names[1:])) if name not in set(names[0])]
+    names = [label_names(file, options) for file in several(annotations)]
+    return names[0] + [*dict.fromkeys(filterfalse(set(names[0]).__contains__, chain(*names[1:])))]
 
 
 def _own_or_shipped(path: Path) -> Path:
@@ -94,7 +98,7 @@ def _read(source: Source) -> Vocabulary:
 
 def _other_option(source: Source) -> str | None:
     """The option for a file that would be misread as names."""
-    if is_obo(source) or is_rdf(source) or is_network(source) or is_drawn_tree(source):
+    if is_obo(source) or is_rdf(source) or is_network(source) or is_drawn_tree(source) or has_ids_and_paths(source):
         return "--taxonomy"
     if not _is_table(source) or source.stated_roles:
         return None
@@ -151,21 +155,17 @@ def _text_columns(source: Source) -> list[Column]:
     return [column for column in source.free_columns if column.is_text and column not in marked]
 
 
-def _read_annotated(source: Source) -> Vocabulary:
-    from labelgraph.readers.samples.datasets import read_dataset
-
-    if (targets := read_dataset(source.given).targets) and targets.names:
-        return Vocabulary.of(targets.names if targets.has_all_columns else sorted(targets.names))
-    raise InputError(f"{source.name} does not name its labels. Pass a file with one name a line.")
-
-
 def read_label_table(source: Source) -> Vocabulary:
     table = source.table
-    if len(table.lines) == 1 and len(table.columns) > 2 and not (table.has_header or source.name_title):
-        source.take("name", *table.columns)
-        return Vocabulary.of(column.cells[0] for column in table.columns)
+    if len(table.lines) == 1 and source.is_plain_text and not (table.has_header or source.name_title):
+        listed = [name.strip() for column in table.columns for name in column.cells[0].split(",")]
+        if len(listed) > 2 and all(Column("", [name]).is_text for name in listed):
+            source.notes.append("Its one line lists the labels.")
+            return Vocabulary.of(listed)
     names = table.column(source.name_title) if source.name_title else name_column(source, source.free_columns)
     vocabulary = vocabulary_of(source, names)[0]
+    if source.is_plain_text and all(map(_BULLET.match, vocabulary.names)):
+        vocabulary = replace(vocabulary, names=tuple(_BULLET.sub("", name) for name in vocabulary.names))
     # Where the user chose a column of codes, a cell that holds a code must not find the row of that number.
     other_ids = {label_id for name, label_id in zip(vocabulary.names, vocabulary.ids, strict=True) if label_id != name}
     if (source.name_title or source.stated("name")) and not source.stated("id") and other_ids & names.values:
@@ -183,7 +183,11 @@ def _read_lines(source: Source) -> Vocabulary:
 FORMATS: tuple[Format[Vocabulary], ...] = (
     Format("label-map", is_label_map, read_label_map),
     Format("mulan-labels", is_mulan, lambda source: Vocabulary.of(read_mulan(source).names)),
-    Format("annotated-samples", _has_a_row_a_sample, _read_annotated),
+    Format(
+        "annotated-samples",
+        _has_a_row_a_sample,
+        lambda source: Vocabulary.of(label_names(source.given, source.options)),
+    ),
     Format("label-list", _has_a_row_a_label, read_label_table),
     Format("lines", lambda _: False, _read_lines),
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from labelgraph.errors import InputError
-from labelgraph.readers.tables.table import Column, titles
+from labelgraph.readers.tables.table import LIST_SEPARATOR, Column, titles
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.text.decoding import folded
 
@@ -14,6 +14,8 @@ Layer = Sequence[Column]
 _KIND = r"(node|class|category|concept|term|taxon|label|nameusage)?(s|ids?|names?|labels?|codes?|uris?|keys?|index)?\d?"
 PARENT_TITLE = re.compile(rf"(parent|broader|hypernym|superclass|subclassof|isa){_KIND}|pid|ancestry")
 _CHILD_TITLE = re.compile(rf"(child|children|narrower|hyponym|subclass|subclasses){_KIND}")
+_MEMBER_TITLES = ("labels", "classes", "items", "members", "subcategories")
+NOT_GROUPS = re.compile(r"descri|defin|note|comment|remark|url|link|image|colou?r|split|subset|synonym|gloss|date")
 _DESCRIPTION_TITLE = re.compile(r"descri|defin|gloss")
 
 
@@ -63,4 +65,7 @@ def relatives(source: Source, role: str) -> list[Column]:
     """The columns of parents or of children, those that hold ids first."""
     pattern = PARENT_TITLE if role == "parent" else _CHILD_TITLE
     by_title = [column for column in source.free_columns if pattern.fullmatch(column.key)]
+    if role == "child" and source.is_document and not by_title:
+        lists = (column for column in source.free_columns if column.key in _MEMBER_TITLES)
+        by_title = [column for column in lists if any(LIST_SEPARATOR in cell for cell in column.cells)]
     return source.stated(role) or sorted(by_title, key=lambda column: not column.key.endswith(("id", "ids")))

@@ -14,10 +14,6 @@ from labelgraph.readers.text.decoding import folded
 _WORDS = dict.fromkeys(("x", "true", "yes", "y", "✓"), True) | dict.fromkeys(("false", "no", "n", ""), False)
 
 
-def is_marks(column: Column) -> bool:
-    return None not in map(_mark, column.values)
-
-
 def _mark(cell: str) -> bool | None:
     if Column("", [cell]).is_number and cell:
         return {0.0: False, 1.0: True}.get(float(cell.replace(",", ".")))

@@ -64,7 +64,22 @@ def is_flat_records(data: Any) -> bool:
 
 
 def read_nested_document(source: Source) -> Hierarchy:
-    return read_nested(unwrapped(source.document), source, has_objects=True)
+    document = unwrapped(source.document)
+    hierarchy = read_nested(document, source, has_objects=True)
+    parents, children = ({link[end] for link in hierarchy.links} for end in (0, 1))
+    has_many_roots = len(parents - children) > max(3, 1.5 * len(children - parents))
+    if has_many_roots and source.is_file and source.options.format != "nested" and is_adjacency(document):
+        raise InputError(
+            f"{source.name} has more roots than leaves, so its keys may be the children. "
+            "Pass --format child-to-parent if they are, or else --format nested."
+        )
+    return hierarchy
+
+
+def is_adjacency(document: Any) -> bool:
+    """Whether a document gives each name a list of names."""
+    values = document.values() if isinstance(document, Mapping) else [None]
+    return all(isinstance(value, list) and not any(map(_is_collection, value)) for value in values)
 
 
 def read_nested(data: Any, source: Source, has_objects: bool) -> Hierarchy:
@@ -109,15 +124,22 @@ def _entries(value: Any, source: Source, has_objects: bool) -> list[Entry]:
     if has_objects:
         _check_names(value, source)
     if isinstance(value, Mapping):
-        if has_objects and (lists := [inner for field, inner in value.items() if _key(field) == "children"]):
-            has_details = any(not _is_collection(inner) and inner for inner in value.values())
-            if (len(value) == 1 or has_details) and _is_collection(lists[0]):  # `dog: {children: [...]}`
-                return _entries(lists[0], source, has_objects)
+        if has_objects and _is_details(value):
+            return _entries(value.get("children"), source, has_objects)
         return [Entry(str(name).strip(), below=((inner, Reason.TAXONOMY),)) for name, inner in value.items()]
     if any(isinstance(item, list | tuple) for item in value):
         raise InputError(f"{source.name} has a list directly inside a list. Give the inner one a name.")
     items = sorted(value) if isinstance(value, set | frozenset) else value
     return [entry for item in items for entry in _entries(item, source, has_objects)]
+
+
+def _is_details(value: Any) -> bool:
+    """Whether a mapping tells more about the name above it, as in `dog: {description: ..., children: [...]}`."""
+    if not isinstance(value, Mapping):
+        return False
+    plain = [_key(field) for field, inner in value.items() if inner and not _is_collection(inner)]
+    has_children = _is_collection(value.get("children")) and (len(value) == 1 or bool(plain))
+    return has_children or any(field in _DESCRIPTION_FIELDS for field in plain)
 
 
 def _object(value: Any, source: Source) -> Entry | None:
@@ -155,9 +177,7 @@ def _below(record: Mapping[Any, Any]) -> tuple[tuple[Any, Reason], ...]:
 def _check_names(collection: Any, source: Source) -> None:
     """Refuse objects whose fields we don't know, which would otherwise become nodes."""
     items = list(collection.values() if isinstance(collection, Mapping) else collection)
-    are_branches = isinstance(collection, Mapping) and any(
-        isinstance(item, Mapping) and "children" in item for item in items
-    )
+    are_branches = isinstance(collection, Mapping) and any(map(_is_details, items))
     if _share_plain_fields(items) and not (are_branches or _object(items[0], source)):
         raise InputError(
             f"{source.name} has objects with the fields {some(items[0], 8)}, and none is known to be a name. "
@@ -190,4 +210,5 @@ def _fields(value: Any) -> dict[str, str]:
     if not isinstance(value, Mapping):
         return {}
     plain = {_key(field): str(cell) for field, cell in value.items() if cell is not None and not _is_collection(cell)}
+    plain |= {"parent": ""} if value.get("parent", "") is None else {}  # a root
     return {} if plain.keys().isdisjoint((*_NAME_FIELDS, *_ID_FIELDS, *_PLACING_FIELDS)) else plain

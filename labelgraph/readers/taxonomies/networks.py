@@ -11,6 +11,7 @@ from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.convert import from_networkx
 from labelgraph.readers.taxonomies.hierarchy import MAX_NODES, Hierarchy, too_many_nodes
+from labelgraph.readers.taxonomies.nested import is_adjacency
 from labelgraph.readers.taxonomies.relations import RELATION_TITLES, Relation, relation_of, relations_of
 from labelgraph.readers.taxonomies.source import Source
 
@@ -26,7 +27,7 @@ class Link(NamedTuple):
 
 def is_network(source: Source) -> bool:
     if source.is_document:
-        document = source.document
+        document = _node_link_data(source.document)
         has_nodes = isinstance(document, Mapping) and isinstance(document.get("nodes"), list)
         return has_nodes and bool(document.keys() & {"links", "edges"})
     return hasattr(source.given, "is_directed") or bool(_ROOT_TAG.search(source.start))
@@ -68,18 +69,31 @@ def _parsed(source: Source) -> Any:
 
     if hasattr(source.given, "is_directed"):
         return source.given
+    if source.is_document and is_adjacency(source.document):
+        return nx.DiGraph(source.document)
     if not is_network(source):
         raise InputError(f"{source.name} is no GraphML, GEXF or node-link JSON. For a table, use --layers or --role.")
     tag = _ROOT_TAG.search(source.start)
     try:
         if source.is_document or not tag:
-            edges = "edges" if "edges" in source.document else "links"
-            return nx.node_link_graph(source.document, directed=True, edges=edges)
+            data = _node_link_data(source.document)
+            return nx.node_link_graph(data, directed=True, edges="edges" if "edges" in data else "links")
         # The text is decoded already, whatever its first line declares.
         text = re.sub(r"^\s*<\?xml.*?\?>", "", source.text, count=1)
         return (nx.read_graphml if tag[1] == "graphml" else nx.read_gexf)(BytesIO(text.encode()))
     except (ParseError, nx.NetworkXError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{source.name} is not valid {tag[1] if tag else 'node-link JSON'} ({error}).") from None
+
+
+def _node_link_data(document: Any) -> Any:
+    """The document or, if it is an OBO Graph, its first graph under networkx's keys."""
+    try:
+        graph = document["graphs"][0]
+        nodes = [{"id": n["id"], "name": n.get("lbl")} for n in graph["nodes"] if n.get("type", "CLASS") == "CLASS"]
+        edges = [{"source": edge["sub"], "target": edge["obj"], "relation": edge["pred"]} for edge in graph["edges"]]
+    except (LookupError, TypeError, AttributeError):
+        return document
+    return {"nodes": nodes, "edges": edges}
 
 
 def _nested_pairs(network: Any) -> list[tuple[Hashable, Hashable]]:

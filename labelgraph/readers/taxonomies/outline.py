@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from labelgraph.errors import InputError
-from labelgraph.readers.tables.table import Column
 from labelgraph.readers.tables.tabular import TABLE_SUFFIXES
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
 from labelgraph.readers.taxonomies.nested import read_nested
@@ -12,6 +11,8 @@ from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.text.documents import MAX_NESTING, too_deep
 
 _INDENT = re.compile(r"#{1,6} +|[\s*+•│├└─|`>-]*")
+_NUMBER = re.compile(r"\s*(-?\d+)((?:\.\d+)*)([.)])?(?=\s)")
+_ITEM_NUMBER = re.compile(r"^\d+[.)] +")
 _HEADING_LEVELS = 6
 _TREE_FOOTER = re.compile(r"\d+ director(y|ies)(, \d+ files?)?")
 
@@ -21,9 +22,15 @@ def is_outline(source: Source) -> bool:
     if not source.is_plain_text or source.suffix in TABLE_SUFFIXES or source.layers or source.options.roles:
         return False
     lines = source.first_lines
-    is_padded = all(Column("", line.split()[:1]).is_number for line in lines)
+    numbers = [number for line in lines if (number := _NUMBER.match(line))]
+    # An index is aligned on its right, and codes such as 1.2 show the depth by themselves.
+    is_padded = len(numbers) == len(lines) and (
+        len({n.end() for n in numbers}) == 1 or any(n[2] or not n[3] for n in numbers)
+    )
     has_columns = all("\t" in line.strip() for line in lines)
-    return len({_depth(_indent(line)) for line in lines}) > 1 and not (is_padded or has_columns)
+    return len({_depth(_indent(line)) for line in lines}) > 1 and not (
+        is_padded or has_columns or lines[0].strip() == "*NEWRECORD"
+    )
 
 
 def is_drawn_tree(source: Source) -> bool:
@@ -39,7 +46,7 @@ def read_outline(source: Source) -> Hierarchy:
     has_headings = source.suffix == ".md" or "\n## " in source.text
     for number, line in enumerate(source.text.split("\n"), 1):
         indent = _indent(line)
-        name = line[len(indent) :].strip().removesuffix(":")
+        name = _ITEM_NUMBER.sub("", line[len(indent) :].strip().removesuffix(":"))
         is_comment = line.lstrip().startswith("# ") and not has_headings
         if not name or is_comment or _TREE_FOOTER.fullmatch(name):
             continue

@@ -1,12 +1,12 @@
 """Taxonomies as paths: `animal > pet > dog` in one column, or a column for each level or biological rank."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from labelgraph.errors import InputError
 from labelgraph.readers.tables.table import Column, titled
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-from labelgraph.readers.taxonomies.layer_columns import chosen_layers, described, level_columns, stem_of
+from labelgraph.readers.taxonomies.layer_columns import NOT_GROUPS, chosen_layers, described, level_columns, stem_of
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.taxonomies.vocabulary import NODE_ID_TITLES, NODE_NAME_TITLES, vocabulary_of
 from labelgraph.readers.text.documents import MAX_NESTING, too_deep
@@ -131,7 +131,22 @@ def _levels(source: Source) -> list[Column]:
     if source.layers:
         layers = chosen_layers(source)
         return [layer[0] for layer in layers] if all(len(layer) == 1 for layer in layers) else []
-    return source.stated("level") or level_columns(source.free_columns)
+    numbered = level_columns(source.free_columns)
+    return source.stated("level") or (numbered if len(numbered) > 1 else _ragged_columns(source))
+
+
+def _ragged_columns(source: Source) -> list[Column]:
+    """The text columns, if the first repeats and each row fills them from the left: `Category, Subcategory, Item`."""
+    texts = [column for column in source.free_columns if column.is_text and not NOT_GROUPS.search(column.key)]
+    if len(texts) < 2 or len(texts[0].values) > min(len(texts[1].values), len(texts[0].cells) - 1):
+        return []
+    if "" in texts[0].cells or titled(NODE_NAME_TITLES, texts[1:-1]):
+        return []
+    pairs = (zip(upper.cells, lower.cells, strict=True) for upper, lower in pairwise(texts))
+    is_ragged = not any(below and not above for above, below in chain(*pairs))
+    has_ids = any(not column.is_text and column.is_unique for column in source.free_columns)
+    # With an id, a row that has no name is a nameless label.
+    return texts if is_ragged and not (has_ids and titled(NODE_NAME_TITLES, texts[-1:])) else []
 
 
 def _ends_in_names(levels: list[Column], texts: list[Column]) -> bool:

@@ -17,6 +17,8 @@ def has_pointers(source: Source) -> bool:
     if source.layers or len(source.table.columns) < 2:
         return False
     pointers, points_up = _pointers(source)
+    if len(pointers) + len(relatives(source, "child") if points_up else ()) == len(source.table.columns):
+        return False  # no column is left for the row's own node
     keys = [column for column in source.table.columns if column not in pointers]
     # Parents that no row describes are groups of their own.
     return bool(pointers) and (not points_up or any(_overlap(pointer, key) for pointer in pointers for key in keys))

@@ -28,10 +28,12 @@ _TOPS = (f"{_OWL}Thing", f"{_OWL}Nothing", f"{_RDFS}Resource")
 _TO_PARENT = (f"{_SKOS}broader", f"{_THESAURUS}broaderGeneric", f"{_RDFS}subClassOf")
 _TO_CHILD = (f"{_SKOS}narrower", f"{_THESAURUS}narrowerGeneric")
 _DESCRIPTIONS = (f"{_SKOS}definition", "http://purl.obolibrary.org/obo/IAO_0000115", f"{_RDFS}comment")
-_BASE = "urn:labelgraph:/"
+_BASE = "labelgraph://file/"
 """Stands in for the file's address, so that ids don't depend on its folder."""
 
-_TURTLE = re.compile(r"^\s*(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|<[^\s>]+>\s+<[^\s>]+>\s)", re.MULTILINE)
+_TURTLE = re.compile(
+    r"^\s*(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|<\w+:[^\s>]+>\s+(a|<\w+:[^\s>]+>)\s)", re.MULTILINE
+)
 _XML = re.compile(r"\s*<(\?xml|!|[\w:]+\s)")
 
 

@@ -18,11 +18,17 @@ from labelgraph.readers.text.documents import DOCUMENT_SUFFIXES, parse_yaml, rea
 _START_CHARACTERS = 1 << 17
 _BINARY_SUFFIXES = (".npz", ".npy", *SHEET_SUFFIXES, *PARQUET_SUFFIXES)
 _OPENS_DOCUMENT = re.compile(r"""\s*(\[\s*["'{\[]|\{\s*("[^"\n]*"|'[^'\n]*'|\d+)\s*:)""")
-_OPENS_SYNTAX = re.compile(r"\s*(<[?!]|(strict )?(di)?graph\b.*[{\[]|@\w+\s|(Prefix|Ontology)[(:]|\(.*\).*;\s*$)")
+_OPENS_SYNTAX = re.compile(
+    r"""\s*( <[?!] | @(prefix|base|relation)\s | (Prefix|Ontology)[(:]  # XML, RDF, ARFF and OWL
+    | (strict\s)?(di)?graph\b.*[{\[] | \(.*\).*;\s*$ | .*=\s*[(\[{]\s*$ )  # DOT, GML, Newick and programs
+    """,
+    re.VERBOSE,
+)
+_LIST_TITLE = re.compile(r"\w*(name|label|class|categor(y|ie)|tag|synset|path)(s|es)?")
 _SYNTAX_LINE = re.compile(
     r"""^[})\]]+[,;]?$ | .[{(\[]$ | \s[.;]$ | \);$  # the end of a block or statement
     | ^<.*(=|</|/>|>\s<) | ^</                      # tags
-    | ^"?[\w.]+"?\s*[:=]\s*["'\[{] | ^(["']).*\2,$  # fields and quoted items
+    | ^"?[\w.]+"?\s*[:=]\s*["'\[{]  # fields
     """,
     re.VERBOSE,
 )
@@ -83,6 +89,12 @@ class Source:
         return read_text(self.given)
 
     @property
+    def lines(self) -> dict[int, str]:
+        """By number, without blank lines and comments."""
+        lines = enumerate(map(str.strip, self.text.split("\n")), 1)
+        return {number: line for number, line in lines if line and not line.startswith("# ")}
+
+    @property
     def is_document(self) -> bool:
         if not self.is_file:
             return isinstance(self.given, Mapping | list | tuple | set | frozenset)
@@ -116,7 +128,15 @@ class Source:
     def parse_table(self) -> Table:
         if self.is_document:
             return table_of_records(self.document, self.name)
-        return read_table(self.given, has_header=self.options.obey("header"))
+        has_header = self.options.obey("header")
+        table = read_table(self.given, has_header=has_header)
+        if has_header is None and table.has_header and len(table.columns) == 1 and self.suffix not in TABLE_SUFFIXES:
+            # A plain list seldom has a title, and only one that nobody would use as a label.
+            if self.is_file and not _LIST_TITLE.fullmatch(table.columns[0].key) and table.columns[0].is_text:
+                first = Column("1", [table.columns[0].title, *table.columns[0].cells])
+                return Table(table.source, [first], [table.lines[0] - 1, *table.lines])
+            self.notes.append(f"If {table.columns[0].title!r} is a label, pass --no-header.")
+        return table
 
     @cached_property
     def _table_and_roles(self) -> tuple[Table, dict[Column, str]]:

@@ -17,6 +17,7 @@ from labelgraph.readers.text.decoding import folded
 _LINE_FORMS = (
     (("name", "code"), re.compile(r"(.+);([A-Z]\d\d[\d.]*)")),  # MeSH
     (("code", "name"), re.compile(r"(\d+(?:\.\d+)*)[.)]? +([^\t\d][^\t]*|\d+[^\W\d][^\t]*)")),  # a numbered outline
+    (("parent", "child"), re.compile(r"parent: (?:None|(\S+)) +child: (\S+).*")),  # Reuters' topics
     (("source", "target"), re.compile(r"([^>]+?) *-> *([^>]+)")),
 )
 _ID_AND_PATH = re.compile(r"(\S+) +[:-] +(.+)")  # Google's and Shopify's product categories
@@ -39,9 +40,10 @@ class TaxonomySource(Source):
     def _records(self) -> Any:
         """The rows of a document that is a table, or that holds one of nodes and their parents."""
         document = self.document
-        if isinstance(document, Mapping) and document and all(isinstance(v, str) for v in document.values()):
+        kinds = set(map(type, document.values())) if isinstance(document, Mapping) else set()
+        if kinds - {type(None)} == {str}:
             # `{dog: animal}` or `{animal: dog}`: only the repeats can tell.
-            return [[str(key), value] for key, value in document.items()]
+            return [[str(key), None if value == "null" else value] for key, value in document.items()]
         if isinstance(document, list) and all(isinstance(item, str) for item in document):
             return document
         inner = unwrapped(document)
@@ -51,28 +53,22 @@ class TaxonomySource(Source):
         has_links = any(cell and _is_parent_id(field) for record in records for field, cell in record.items())
         return records if has_links else None
 
-    def _lines(self) -> dict[int, str]:
-        lines = enumerate(map(str.strip, self.text.split("\n")), 1)
-        return {number: line for number, line in lines if line and not line.startswith("# ")}
-
     def _split_lines(self) -> Table | None:
         first = [line.strip()[:2000] for line in self.first_lines]
         has_dots = any(re.match(r"\d+\.\d", line) for line in first)
         for titles, pattern in _LINE_FORMS:
             if all(map(pattern.fullmatch, first)) and (titles[0] != "code" or has_dots):
                 return self._of_pattern(titles, pattern)
-        if "\t" in self.start or 3 * sum(" > " in line for line in first) < len(first):
-            return None
-        if all(map(_ID_AND_PATH.fullmatch, first)):
+        if has_ids_and_paths(self):
             return self._of_pattern(("id", "path"), _ID_AND_PATH)
-        return self._of_pattern(("path",), re.compile("(.*)"))
+        return self._of_pattern(("path",), re.compile("(.*)")) if _has_paths(self) else None
 
     def _of_pattern(self, titles: tuple[str, ...], pattern: re.Pattern[str]) -> Table:
-        lines, rows = self._lines(), []
+        lines, rows = self.lines, []
         for number, line in lines.items():
             if not (match := pattern.fullmatch(line)):
                 raise InputError(f"{self.name}, line {number}: {line[:60]!r} is not laid out like the lines above it.")
-            rows.append(match.groups())
+            rows.append(match.groups(""))
         columns = zip(titles, zip(*rows, strict=True), strict=True)
         return Table(self.name, [Column(title, cells, n) for n, (title, cells) in enumerate(columns)], list(lines))
 
@@ -91,9 +87,19 @@ class TaxonomySource(Source):
         rows = [line.split() for line in self.first_lines]
         has_separator = any(separator in self.start for separator in "\t,;>")
         is_pairs = not has_separator and {len(row) for row in rows[len(rows) // 2 :]} == {2}
-        if not (is_pairs or Column("", rows[-1]).is_number):
+        if self.options.format == "flat" or not (is_pairs or Column("", rows[-1]).is_number):
             return None
         return read_table(self.given, split_on_spaces=True, has_header=self.options.obey("header"))
+
+
+def has_ids_and_paths(source: Source) -> bool:
+    return _has_paths(source) and all(_ID_AND_PATH.fullmatch(line.strip()) for line in source.first_lines)
+
+
+def _has_paths(source: Source) -> bool:
+    return "\t" not in source.start and 0 < len(source.first_lines) <= 3 * sum(
+        " > " in line for line in source.first_lines
+    )
 
 
 @lru_cache(1024)

@@ -76,8 +76,9 @@ def parse_yaml(text: str, path: PathLike) -> Any:
                     value = _yaml_mapping(value, path)
             elif isinstance(event, yaml.ScalarEvent):
                 parent, items, _ = open_collections[-1]
-                # As a key or in a list, `null` is a name like any other.
+                # As a key, in a list or under a class number, `null` is a name like any other.
                 is_value = isinstance(parent, yaml.MappingStartEvent) and len(items) % 2
+                is_value = is_value and not str(items[-1]).isdecimal()
                 is_null = not event.style and (event.value in ("", "~") or (event.value == "null" and is_value))
                 value, values_before = None if is_null else event.value, values
             elif isinstance(event, yaml.AliasEvent):

@@ -1,0 +1,92 @@
+"""The speed of reading taxonomies, of refusing those past the node limit, and of merging."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import DATA, report
+
+from labelgraph.readers.taxonomies.hierarchy import MAX_NODES
+
+PAST_THE_LIMIT = MAX_NODES + 100_000
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+
+# The text before the nodes, the text for node n under node p, and the text after them.
+FORMS = {
+    "edges.csv": ("parent,child\n", "node {p},node {n}\n", ""),
+    "pairs.txt": ("", "{p} {n}\n", ""),
+    "relatives.csv": ("id,name,parent_id\n0,root,\n", "{n},node {n},{p}\n", ""),
+    "groups.csv": ("name,group\n", "node {n},group {p}\n", ""),
+    "paths.txt": ("", "all > group {p} > node {n}\n", ""),
+    "children.tsv": ("", "group{n}\ta{n}\tb{n}\tgroup{next}\n", ""),
+    "outline.txt": ("all\n", "  node {n}\n", ""),
+    "nested.json": ('{"all": ["node 0"', ', "node {n}"', "]}"),
+    "records.json": ('[{"id": 0, "name": "root"}', ', {{"id": {n}, "name": "node {n}", "parent_id": {p}}}', "]"),
+    "nested.yaml": ("all:\n", "  - node {n}\n", ""),
+    "terms.obo": ("", "[Term]\nid: T:{n}\nname: node {n}\nis_a: T:{p}\n\n", ""),
+    "skos.ttl": (
+        f"@prefix skos: <{SKOS}> .\n@prefix : <urn:x:> .\n",
+        ":n{n} a skos:Concept ; skos:broader :n{p} .\n",
+        "",
+    ),
+    "tree.graphml": (
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="directed">\n',
+        '<node id="{n}"/><edge source="{p}" target="{n}"/>\n',
+        "</graph></graphml>",
+    ),
+    "header.arff": ("@relation r\n@attribute class hierarchical root/g0", ",g{p}/g{n}", "\n@data\n"),
+}
+
+
+def write(path, count):
+    before, each, after = FORMS[path.name]
+    rows = count // 3 if path.name == "children.tsv" else count
+    with path.open("w") as file:
+        file.write(before)
+        file.writelines(
+            each.format(n=n, p=(n - 1) // 8, next=min(n + 1, 9) if n < 9 else f"s{n}") for n in range(1, rows)
+        )
+        file.write(after)
+
+
+def timed(folder, *arguments):
+    """The command's CPU seconds and peak memory as text, and its messages."""
+    command = [sys.executable, "-m", "labelgraph_cli", "-q", "build", *map(str, arguments), "-o", "graph.npz"]
+    with (folder / "messages").open("w+") as messages:
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=messages)
+        _, status, usage = os.wait4(process.pid, 0)
+        messages.seek(0)
+        return (
+            f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 2**20:.2f} GB",
+            messages.read() if status else "",
+        )
+
+
+def formats(folder, names):
+    for name in names:
+        write(folder / name, 100_000)
+        built, error = timed(folder, "--taxonomy", name)
+        assert not error, error
+        write(folder / name, PAST_THE_LIMIT)
+        refused, error = timed(folder, "--taxonomy", name)
+        assert "limit" in error, error
+        report(name, f"100,000 nodes built: {built}; {PAST_THE_LIMIT:,} refused: {refused}")
+        (folder / name).unlink()
+
+
+def merging(folder):
+    for title, file in (("ImageNet-1k", "LOC_synset_mapping.txt"), ("ImageNet-21k", "imagenet_synset_to_lemma.txt")):
+        timed(folder, "--labels", DATA / "labels/imagenet" / file, "--exclusive")
+        (folder / "graph.npz").rename(folder / "imagenet.npz")
+        merged, error = timed(folder, "--merge", "cifar100", "--merge", "imagenet.npz")
+        assert not error, error
+        report(f"Merging the graphs of CIFAR-100 and {title}", merged)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        formats(Path(scratch), sys.argv[1:] or FORMS)
+        if not sys.argv[1:]:
+            merging(Path(scratch))
