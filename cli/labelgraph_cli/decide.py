@@ -62,7 +62,7 @@ def command(
 
     decider = lg.Decider.load(saved) if saved else lg.Decider(lg.load(str(graph)), precision)
     held_out = None if saved else read_scored(calibrate, annotations, decider.graph, options)
-    new = scores and read_scores(scores, decider.graph, options)
+    new = read_scores(scores, decider.graph, options) if scores else None
     options.check_obeyed()
     decider = decider.fit(*held_out) if held_out else decider.with_precision(precision or decider.precision)
     if new is not None:

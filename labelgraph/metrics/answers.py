@@ -8,10 +8,9 @@ from scipy.sparse import csr_array
 from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph.metrics.ranked import mean_of_defined, ratio
-from labelgraph.readers.samples.annotated import read_annotations
 from labelgraph.reasoning.hierarchy import Hierarchy
 from labelgraph.reasoning.pairs import Numbers
-from labelgraph.reasoning.truth import Truth
+from labelgraph.reasoning.truth import Truth, annotations_of
 
 
 class AnswerScores(NamedTuple):
@@ -68,7 +67,7 @@ def judged_label_sets(truth: Truth, answers: Any) -> F1Scores:
 
 
 def _truth(targets: Any, graph: LabelGraph) -> Truth:
-    return Truth(Hierarchy(graph), read_annotations(targets, graph).annotations)
+    return Truth(Hierarchy(graph), annotations_of(targets, graph))
 
 
 def _given(truth: Truth, answers: Any) -> tuple[Numbers, Numbers]:

@@ -142,7 +142,7 @@ def _places(is_likely: np.ndarray, *also: Numbers) -> tuple[Numbers, Numbers]:
 
 def _floor(probabilities: Floats, targets: Floats) -> float:
     """The score above which few enough labels lie to keep them all, and many more than any threshold would pass."""
-    kept = _CANDIDATES_A_POSITIVE * max(np.count_nonzero(targets == 1), len(targets))
+    kept = _CANDIDATES_A_POSITIVE * max(int((targets == 1).sum()), len(targets))
     if kept >= probabilities.size:
         return 0.0
     return min(float(np.partition(probabilities.ravel(), -kept)[-kept]), _LEAST_ANSWER)

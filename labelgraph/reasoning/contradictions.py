@@ -11,10 +11,10 @@ from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.edges import DECLARED, Edges, Reason
 from labelgraph.graph.structure import mask
 from labelgraph.progress import log
-from labelgraph.readers.samples.annotated import read_annotations
 from labelgraph.reasoning.exclusions import exclusive_groups
 from labelgraph.reasoning.hierarchy import Hierarchy
 from labelgraph.reasoning.pairs import Numbers, followed, pairs_alike, places_of, rival_pairs, values_at
+from labelgraph.reasoning.truth import annotations_of
 
 Kind = Literal["exclusion", "missing parent"]
 
@@ -65,7 +65,7 @@ def contradictions(graph: LabelGraph, targets: Any, *, close_labels: bool = Fals
     """
     found = [
         Contradiction(row, (graph.keys[first], graph.keys[second]), Reason(reason), kind, reason in DECLARED)
-        for kind, broken in _broken(graph, read_annotations(targets, graph).annotations, close_labels)
+        for kind, broken in _broken(graph, annotations_of(targets, graph), close_labels)
         for row, first, second, reason in zip(*(column.tolist() for column in broken), strict=True)
     ]
     return sorted(found, key=lambda record: (record.sample, not record.declared))

@@ -107,7 +107,8 @@ class Decider:
         cause = f"{rows:,} calibration rows are too few for a precision of {self.precision:g}"
         cause += f", which takes at least {needed:,}" if rows < needed else " with these scores"
         best = math.floor(self.calibration.guarantee.best_precision * 1000) / 1000
-        return f"{cause}, so every sample is declined. Calibrate on more rows, or ask for {best:g} or less."
+        remedy = f", or ask for {best:g} or less" if best else ""
+        return f"{cause}, so every sample is declined. Calibrate on more rows{remedy}."
 
     def _warned(self) -> "Decider":
         if self._calibration and self.shortfall:

@@ -21,5 +21,7 @@ def exclusive_groups(graph: LabelGraph, single_label: bool = False) -> csr_array
     numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     listed = mask(numbers, np.concatenate([[], *groups]), (len(groups), count))
     pairs = edges[(edges.sign < 0) & np.isin(edges.reason, _DECLARED)]
+    groups_of = csr_array(listed.T)
+    pairs = pairs[groups_of[pairs.source].multiply(groups_of[pairs.target]).sum(axis=1) == 0]  # a group says it all
     paired = mask(np.tile(np.arange(len(pairs)), 2), np.r_[pairs.source, pairs.target], (len(pairs), count))
     return csr_array(vstack([listed, paired], format="csr"))

@@ -65,7 +65,8 @@ class NodeScorer:
         self._downward = [_Step(upper, lower, np.minimum) for lower, upper in reversed(steps)]
         if not single_label:
             self._groups = exclusive_groups(graph).astype(np.float32)
-            self._shares = _Step(*self._groups.nonzero(), np.maximum)
+            groups, rivals = self._groups.nonzero()
+            self._shares = _Step(groups, rivals, np.maximum)
             self._events, self._events_of = _independent_events(hierarchy, self._concepts)
 
     def __call__(self, labels: Floats, known: Floats | None = None) -> Floats:

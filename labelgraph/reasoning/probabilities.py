@@ -22,7 +22,7 @@ def probabilities(scores: Floats, are_logits: bool, single_label: bool) -> Float
     """The scores at face value."""
     if are_logits:
         return _squashed(scores.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT), single_label)
-    return _normalised(np.maximum(scores, np.finfo(np.float32).tiny)) if single_label else scores
+    return _normalised(np.maximum(scores, np.finfo(np.float32).tiny)) if single_label else scores.clip(0, 1)
 
 
 def sums_to_one(scores: Scores) -> bool:
@@ -84,6 +84,7 @@ def _logits(scores: Floats, are_logits: bool, single_label: bool) -> Floats:
         scores -= scores.max(axis=1, keepdims=True)
     if are_logits:
         return scores
+    scores = scores.clip(0, 1)  # rounding may leave them just outside
     with np.errstate(divide="ignore"):
         return np.log(scores if single_label else scores / (1 - scores))
 

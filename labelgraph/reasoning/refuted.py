@@ -9,10 +9,10 @@ from scipy.special import pdtr
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.edges import DECLARED, Edges, Reason
-from labelgraph.readers.samples.annotated import read_annotations
 from labelgraph.reasoning.contradictions import guessed_exclusions
 from labelgraph.reasoning.hierarchy import Hierarchy
 from labelgraph.reasoning.implied import implied
+from labelgraph.reasoning.truth import annotations_of
 
 _LEAST_SAMPLES = 3
 _SHARE_OF_CHANCE = 0.25
@@ -33,7 +33,7 @@ class RefutedEdge(NamedTuple):
     def text(self) -> str:
         first, second = self.nodes
         claim = "exclude each other" if self.sign < 0 else "go together"
-        counts = f"{self.together:,} samples have both, against {self.expected:,.0f} expected"
+        counts = f"the samples with both are {self.together:,}, against {self.expected:,.0f} expected"
         return f"{first!r} and {second!r} were guessed to {claim} ({self.reason}), but {counts}"
 
     def as_json(self) -> dict[str, Any]:
@@ -42,7 +42,7 @@ class RefutedEdge(NamedTuple):
 
 def refuted_edges(graph: LabelGraph, targets: Any) -> list[RefutedEdge]:
     """Guessed rivals that often meet, and guessed companions that seldom do; those with most evidence first."""
-    annotations = implied(graph, read_annotations(targets, graph).annotations)
+    annotations = implied(graph, annotations_of(targets, graph))
     has_several_labels = (np.diff(annotations.present()[:, graph.label_nodes].indptr) > 1).any()
     if graph.is_single_label or not has_several_labels:  # then no two labels meet, however alike they are
         return []

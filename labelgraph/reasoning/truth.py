@@ -1,15 +1,26 @@
 """Whether answers hold, by annotations that may be coarse or partial."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
+from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
+from labelgraph.readers.samples.annotated import read_annotations
 from labelgraph.reasoning.hierarchy import Hierarchy
 from labelgraph.reasoning.implied import implied
 from labelgraph.reasoning.pairs import Flags, Numbers, places_of, values_at
 from labelgraph.reasoning.probabilities import Floats
 
 _ENOUGH_FINE_ROWS = 50
+
+
+def annotations_of(targets: Any, graph: LabelGraph) -> Annotations:
+    """From a matrix, class numbers, names, a frame or a file."""
+    annotations = read_annotations(targets, graph).annotations
+    assert annotations is not None
+    return annotations
 
 
 class Truth:

@@ -153,7 +153,7 @@ def test_refusals(tmp_path):
         "not calibrated": lambda: lg.Decider(GRAPH).predict(scores),
         "19 columns, but the graph has 20": lambda: decider.predict(scores[:, 1:]),
         "100 rows of scores, but 99": lambda: lg.Decider(GRAPH).fit(scores, classes[1:]),
-        "row 1: a score is missing": lambda: decider.predict([scores[0], np.full(20, np.nan)]),
+        "row 1: the score of 'label a0' is missing": lambda: decider.predict([scores[0], np.full(20, np.nan)]),
         "probabilities, but the calibration saw logits": lambda: decider.predict(softmax(scores, axis=1)),
         "No calibration row has a label": lambda: lg.Decider(GRAPH).fit(scores, np.zeros((100, 20))),
         "is no decider": lambda: lg.Decider.load(tmp_path / "graph.npz"),

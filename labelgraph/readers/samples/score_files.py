@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +106,7 @@ def _in_order(values: Any, source: str, graph: LabelGraph) -> Scores:
         raise InputError(
             f"{source}: {values.shape[1]:,} columns, but the graph has {len(graph.labels):,} labels.{hint}"
         )
-    return Scores(values, source)
+    return Scores(values, source, graph.labels)
 
 
 def _check_numbers(values: Any, source: str) -> None:
@@ -148,7 +149,9 @@ def _of_npz(path: str, graph: LabelGraph, request: Request) -> Scores:
         raise InputError(f"{path} has {values.shape[1]:,} columns of scores, but {len(texts['label names']):,} names.")
     else:
         columns = _label_columns(texts["label names"], path, graph, request.lexicon)
-        scores = Scores(values, path, None if np.array_equal(columns, np.arange(values.shape[1])) else columns)
+        scores = Scores(
+            values, path, graph.labels, None if np.array_equal(columns, np.arange(values.shape[1])) else columns
+        )
     if len(texts.get("id", ())) == len(scores):  # otherwise the rows are frames of the named samples
         scores.sample_names = texts["id"]
     Reading(path, "npz", columns={key: role for role, key in used.items()}).state()
@@ -166,7 +169,12 @@ def _table(path: str, request: Request) -> LongTable:
     if suffix in SHEET_SUFFIXES:
         return long_table(read_table(path, has_header=request.options.obey("header")), "spreadsheet", _id_places)
     if suffix in (*DELIMITED_SUFFIXES, ".txt"):
-        return read_delimited(path, request, _id_places)
+        table = read_delimited(path, request, _id_places)
+        firsts = (column.values[column.codes[0]] for column in table.columns[-2:] if isinstance(column, Series))
+        has_titles = any(word in request.lexicon and not is_number(word) for word in firsts)
+        if has_titles and not table.has_header and request.options.header is None:
+            return read_delimited(path, replace(request, options=ReadOptions(header=True)), _id_places)
+        return table
     raise InputError(f"{path}: scores are read from .npz, .npy, .csv, .tsv, .txt, .xlsx or .parquet files.")
 
 
@@ -183,7 +191,7 @@ def _of_table(table: LongTable, graph: LabelGraph, request: Request) -> Scores:
     if table.has_header and not vectors:
         places = _label_columns([column.title for column in numeric], table.source, graph, request.lexicon)
         scored = [numeric[place] for place in np.sort(places)]
-        scores = Scores(_matrix(table, scored), table.source, np.argsort(np.argsort(places)))
+        scores = Scores(_matrix(table, scored), table.source, graph.labels, np.argsort(np.argsort(places)))
     else:
         scored = [*vectors] or numeric
         scores = _of_unnamed_columns(_matrix(table, scored), table.source, graph)

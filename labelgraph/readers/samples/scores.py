@@ -12,6 +12,7 @@ from scipy.sparse import issparse
 from labelgraph.errors import InputError
 
 _BLOCK_CELLS = 1 << 20
+_FIRST_ROWS = 16
 _ROUNDING = 1e-6
 
 
@@ -21,6 +22,7 @@ class Scores:
 
     values: Any
     source: str
+    labels: Sequence[str]
     columns: NDArray[np.intp] | None = None
     """Where each label stands in `values`, unless they are in the graph's order already."""
     sample_names: Sequence[str] | None = None
@@ -30,23 +32,24 @@ class Scores:
     def __len__(self) -> int:
         return self.values.shape[0] if self.rows is None else len(self.rows)
 
-    def subset(self, rows: NDArray[np.intp]) -> "Scores":
+    def subset(self, rows: NDArray[Any]) -> "Scores":
         names = self.sample_names and [self.sample_names[row] for row in rows]
         return replace(self, sample_names=names, rows=rows if self.rows is None else self.rows[rows])
 
     @property
     def width(self) -> int:
-        return self.values.shape[1] if self.columns is None else len(self.columns)
+        return len(self.labels)
 
     def __getitem__(self, rows: Any) -> NDArray[np.float32]:
         """Not a copy: don't write to it."""
-        rows = rows if self.rows is None else self.rows[rows]
-        block = self.values[rows]
+        block = self.values[rows if self.rows is None else self.rows[rows]]
         block = np.asarray(block.toarray() if issparse(block) else block, np.float32)
         block = block if self.columns is None else block.take(self.columns, axis=1)
         if block.size and np.isnan(block.max()):
-            row = np.arange(self.values.shape[0])[rows][np.isnan(block).any(axis=1).argmax()]
-            raise InputError(f"{self.source}, row {row}: a score is missing or NaN. Every label needs one.")
+            row, label = np.argwhere(np.isnan(block))[0]
+            row = np.arange(len(self))[rows][row]
+            sample = f"row {row}" if self.sample_names is None else f"sample {self.sample_names[row]!r}"
+            raise InputError(f"{self.source}, {sample}: the score of {self.labels[label]!r} is missing or NaN.")
         return block
 
     def blocks(self) -> Iterator[tuple[slice, NDArray[np.float32]]]:
@@ -57,4 +60,7 @@ class Scores:
     @cached_property
     def are_logits(self) -> bool:
         """Whether any score is no probability."""
+        first = self[:_FIRST_ROWS]
+        if len(first) > 1 and first.min() >= 0 and np.allclose(first.sum(axis=1), 100, rtol=0.01):
+            raise InputError(f"{self.source}: the rows sum to 100, as percentages do. Divide the scores by 100.")
         return any(block.min() < -_ROUNDING or block.max() > 1 + _ROUNDING for _, block in self.blocks())
