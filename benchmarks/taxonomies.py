@@ -20,7 +20,7 @@ FORMS = {
     "relatives.csv": ("id,name,parent_id\n0,root,\n", "{n},node {n},{p}\n", ""),
     "groups.csv": ("name,group\n", "node {n},group {p}\n", ""),
     "paths.txt": ("", "all > group {p} > node {n}\n", ""),
-    "children.tsv": ("", "group{n}\ta{n}\tb{n}\tgroup{next}\n", ""),
+    "children.tsv": ("", "\t".join(f"node {{n}}{digit}" for digit in ("", *range(10))) + "\n", ""),
     "outline.txt": ("all\n", "  node {n}\n", ""),
     "nested.json": ('{"all": ["node 0"', ', "node {n}"', "]}"),
     "records.json": ('[{"id": 0, "name": "root"}', ', {{"id": {n}, "name": "node {n}", "parent_id": {p}}}', "]"),
@@ -42,12 +42,10 @@ FORMS = {
 
 def write(path, count):
     before, each, after = FORMS[path.name]
-    rows = count // 3 if path.name == "children.tsv" else count
+    rows = count // 10 if path.name == "children.tsv" else count
     with path.open("w") as file:
         file.write(before)
-        file.writelines(
-            each.format(n=n, p=(n - 1) // 8, next=min(n + 1, 9) if n < 9 else f"s{n}") for n in range(1, rows)
-        )
+        file.writelines(each.format(n=n, p=(n - 1) // 8) for n in range(1, rows))
         file.write(after)
 
 

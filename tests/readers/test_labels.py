@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
+import labelgraph as lg
 from labelgraph import InputError
+from labelgraph.readers.samples.annotated import read_annotations
 from labelgraph.readers.taxonomies.labels import read_labels
 
 NAMES = ("sea lion", "no", "01")
@@ -86,3 +90,50 @@ def test_an_unclear_file_gets_its_cause(tmp_path, name, content, message):
 def test_real_lists(real_data, file, count, second):
     names = read_labels(real_data / file).names
     assert (len(names), names[1]) == (count, second)
+
+
+@pytest.mark.parametrize(
+    "text", ["Action\nComedy\nDrama\n", "Video\nAudio\nText\n", "Leaf\nstem\nroot\n", "<unk>\n<pad>\n"]
+)
+def test_the_first_label_is_no_header(tmp_path, text):
+    (tmp_path / "labels.txt").write_text(text)
+    assert read_labels(tmp_path / "labels.txt").names == tuple(text.split())
+
+
+def test_options_override_the_reading(tmp_path):
+    (tmp_path / "a.txt").write_text("Name\n1, 2\n")
+    assert read_labels(tmp_path / "a.txt", options={"format": "lines"}).names == ("Name", "1, 2")
+    (tmp_path / "a.csv").write_text("de,en,key\nHund,dog,d\nKatze,cat,c\n")
+    labels = read_labels(tmp_path / "a.csv", options={"header": True, "roles": {"en": "name", "de": "id"}})
+    assert (labels.names, labels.ids) == (("dog", "cat"), ("Hund", "Katze"))
+
+
+def test_a_label_map_is_ordered_by_its_ids(tmp_path):
+    text = '# Tools\nitem {\n name: "/m/01"\n id: 5\n display_name: "caf\\303\\251 {"\n keypoints { id: 0 label: "tip" }\n}\nitem { id: 1 name: \'saw\' }'
+    (tmp_path / "map.pbtxt").write_text(text)
+    labels = read_labels(tmp_path / "map.pbtxt")
+    assert (labels.names, labels.ids) == (("saw", "café {"), ("1", "5"))
+
+
+def test_a_chosen_code_is_never_another_rows_id(cli):
+    Path("codes.csv").write_text("row_id,code,title\n411,0512,Knee\n412,512,Ear\n512,0830,Skin\n")
+    Path("stays.csv").write_text("id,labels\ns0,512\ns1,0830\n")
+    cli("build", "--labels", "codes.csv", "--column", "code", "--levels", 0)
+    assert read_annotations("stays.csv", lg.load("codes.npz")).annotations.toarray().tolist() == [[0, 1, 0], [0, 0, 1]]
+
+
+@pytest.mark.parametrize("options", [["--annotations"], ["--labels"], ["--labels", "train.csv", "--annotations"]])
+def test_a_table_of_samples_names_the_labels(cli, options):
+    rows = "".join(f"im{n}.jpg,{marks}\n" for n, marks in enumerate(["1,1,0,0", "0,0,1,1", "0,0,0,0"] * 20))
+    Path("train.csv").write_text("image,dog,leash,cat,sofa\n" + rows)
+    cli("build", *options, "train.csv")
+    graph = lg.load("train.npz")
+    assert graph.labels == ("dog", "leash", "cat", "sofa")
+    assert graph.masks("labels").H_p[2, 3] == ("--annotations" in options)
+
+
+def test_unknown_and_absent_reach_the_annotations(cli):
+    Path("train.csv").write_text("filename,cat,sofa\n" + "".join(f"{n}.jpg,{('1,1', 'u,u')[n % 2]}\n" for n in range(80)))
+    for option, is_linked in (("--absent", True), ("--unknown", False)):
+        cli("build", "--annotations", "train.csv", option, "u")
+        assert lg.load("train.npz").masks("labels").H_p[0, 1] == is_linked

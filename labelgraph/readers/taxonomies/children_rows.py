@@ -1,11 +1,14 @@
 """Taxonomies as rows that name a parent and then its children, as hierarchical text classifiers take them."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import dropwhile
 
 from labelgraph.readers.tables.table import Column
 from labelgraph.readers.tables.tabular import read_table
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-from labelgraph.readers.taxonomies.layer_columns import PARENT_TITLE
+from labelgraph.readers.taxonomies.layer_columns import PARENT_TITLE, check_roots
 from labelgraph.readers.taxonomies.source import Source
 
 
@@ -15,10 +18,12 @@ def has_children_rows(source: Source) -> bool:
         return False
     if _has_titles(source):
         return True
-    rows = _rows(source)
+    rows = list(_rows(source).values())
     parents, children = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
     is_one_kind = Column("", parents).is_number == Column("", children).is_number
     if not (children and is_one_kind) or len(set(parents)) < len(rows) or len(set(children)) < 0.8 * len(children):
+        return False
+    if max(Counter(children).values()) > max(2, len(rows) / 2):  # a column of remarks
         return False
     if _has_colons(source):
         return True
@@ -38,7 +43,11 @@ def read_children_rows(source: Source) -> Hierarchy:
     if _has_titles(source):
         source.take("parent", source.table.columns[0])
         source.take("child", *source.table.columns[1:])
-    for parent, *children in _rows(source):
+    rows = _rows(source)
+    check_roots(
+        source, {row[0]: line for line, row in rows.items()}, {cell for row in rows.values() for cell in row[1:]}
+    )
+    for parent, *children in rows.values():
         node = hierarchy.node(parent)
         for child in children:
             hierarchy.link(node, hierarchy.node(child))
@@ -52,22 +61,26 @@ def _has_titles(source: Source) -> bool:
 
 
 def _has_colons(source: Source) -> bool:
-    return bool(source.first_lines) and all(line.count(": ") == 1 for line in source.first_lines)
+    """`animal: dog, cat`, but not an id and its name or path."""
+    parents = [line.partition(": ")[0] for line in source.first_lines]
+    is_listed = all(line.count(": ") == 1 and " : " not in line for line in source.first_lines)
+    return is_listed and Column("", parents).is_text
 
 
-def _rows(source: Source) -> list[list[str]]:
-    """Each row's filled cells. A header can't be told from a short row here, so none is looked for."""
+def _rows(source: Source) -> dict[int, list[str]]:
+    """Each line's filled cells. A header can't be told from a short row here, so none is looked for."""
+    table = source.table
+    rows: dict[int, Sequence[str]]
     if _has_colons(source):
-        rows = [re.split("[,;\t]", line.replace(": ", "\t")) for line in source.lines.values()]
-    elif len(source.table.columns) == 1:
-        rows = [line.split() for line in source.lines.values()] if source.start else []
-    elif _has_titles(source):
-        cells = zip(*(column.cells for column in source.table.columns), strict=True)
-        rows = [
-            [parent, *re.split("[,;|]", others[0])] if len(others) == 1 else [parent, *others]
-            for parent, *others in cells
-        ]
+        rows = {number: re.split("[,;\t]", line.replace(": ", "\t")) for number, line in source.lines.items()}
+    elif len(table.columns) == 1:
+        rows = {number: line.split() for number, line in source.lines.items()} if source.start else {}
     else:
-        table = read_table(source.given, has_header=bool(source.options.obey("header")))
-        rows = list(map(list, zip(*(column.cells for column in table.columns), strict=True)))
-    return [filled for row in rows if (filled := [cell.strip() for cell in row if cell.strip()])]
+        if not _has_titles(source):
+            table = read_table(source.given, has_header=bool(source.options.obey("header")))
+        rows = dict(zip(table.lines, zip(*(column.cells for column in table.columns), strict=True), strict=True))
+        if _has_titles(source) and len(table.columns) == 2:
+            rows = {number: [parent, *re.split("[,;|]", listed)] for number, (parent, listed) in rows.items()}
+    filled = ((number, [cell.strip() for cell in row if cell.strip()]) for number, row in rows.items())
+    below_title = dropwhile(lambda numbered: len(numbered[1]) < 2, filled)
+    return {number: row for number, row in below_title if row}

@@ -6,10 +6,9 @@ from labelgraph.errors import InputError, some
 from labelgraph.graph.edges import Reason
 from labelgraph.readers.tables.table import NAME_TITLES, Column, titled
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-from labelgraph.readers.taxonomies.layer_columns import chosen_layers, parent_first, relatives
+from labelgraph.readers.taxonomies.layer_columns import check_roots, chosen_layers, parent_first, relatives
 from labelgraph.readers.taxonomies.relations import RELATION_TITLES, Relation, relations_of
 from labelgraph.readers.taxonomies.source import Source
-from labelgraph.readers.text.decoding import folded
 
 _END_TITLES = (("source", "target"), ("from", "to"), ("subject", "object"), ("head", "tail"), ("src", "dst"))
 _IS_A = Relation(Reason.TAXONOMY, None)
@@ -40,7 +39,7 @@ def read_edge_table(source: Source) -> Hierarchy:
     relations = relations_of(set(kinds.cells)) if kinds else {"": _IS_A}
     source.take("relation", kinds)
     parents, children, may_turn = _parents_and_children(source, relations)
-    _check_spellings(source, parents, children)
+    check_roots(source, dict(zip(parents.cells[::-1], table.lines[::-1], strict=True)), children.values)
     are_ids = not (parents.is_text or children.is_text)
     words = kinds.cells if kinds else [""] * len(table.lines)
     for parent, child, word in zip(parents.cells, children.cells, words, strict=True):
@@ -110,11 +109,3 @@ def _chains(first: Column, second: Column) -> bool:
         return False
     pairs = [pair for pair in zip(first.cells, second.cells, strict=True) if all(pair) and pair[0] != pair[1]]
     return not {pair[0] for pair in pairs}.isdisjoint(pair[1] for pair in pairs)
-
-
-def _check_spellings(source: Source, parents: Column, children: Column) -> None:
-    roots = {folded(name): name for name in sorted(parents.values - children.values)}
-    for other in sorted(children.values) if parents.is_text else ():
-        if name := roots.get(folded(other)):
-            line = source.table.lines[parents.cells.index(name)]
-            raise InputError(f"{source.name}, line {line}: the parent {name!r} is spelled {other!r} elsewhere.")

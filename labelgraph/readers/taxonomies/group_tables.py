@@ -127,7 +127,7 @@ def _found_layers(source: Source) -> list[Layer]:
     if not (groups and (stated or all(_nests(upper[0], lower[0], slack=1.5) for upper, lower in pairwise(layers)))):
         raise InputError(
             f"{source.name} does not show which columns are the parents. Name them with --layers, coarse to "
-            f"fine and ending in the labels. The columns are: {titles(columns)}."
+            f"fine and ending in the labels, or pass --format children or flat. The columns are: {titles(columns)}."
         )
     return [*layers, [names]]
 

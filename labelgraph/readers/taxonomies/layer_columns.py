@@ -1,7 +1,7 @@
 """What several kinds of taxonomy table look for: columns of parents, of levels and of descriptions."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from labelgraph.errors import InputError
 from labelgraph.readers.tables.table import LIST_SEPARATOR, Column, titles
@@ -50,6 +50,16 @@ def parent_first(source: Source, first: Column, second: Column) -> tuple[Column,
             f"Pass --layers {first.title},{second.title} if it is the first, or --layers {second.title},{first.title}."
         )
     return fewer, more
+
+
+def check_roots(source: Source, parents: Mapping[str, int], children: Set[str]) -> None:
+    """Refuse a root that is only another spelling of a child. `parents` gives each one's line."""
+    roots = {folded(name): name for name in sorted(parents.keys() - children) if name}
+    for child in sorted(children):
+        if root := roots.get(folded(child)):
+            raise InputError(
+                f"{source.name}, line {parents[root]}: the parent {root!r} is spelled {child!r} elsewhere."
+            )
 
 
 def described(source: Source, nodes: Iterable[int], rows: Iterable[int]) -> dict[int, str]:

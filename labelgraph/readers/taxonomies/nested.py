@@ -209,6 +209,8 @@ def _fields(value: Any) -> dict[str, str]:
     """An object's plain fields, if any names or places it; so nothing for a mapping of names."""
     if not isinstance(value, Mapping):
         return {}
-    plain = {_key(field): str(cell) for field, cell in value.items() if cell is not None and not _is_collection(cell)}
+    plain = {
+        _key(field): str(cell).strip() for field, cell in value.items() if cell is not None and not _is_collection(cell)
+    }
     plain |= {"parent": ""} if value.get("parent", "") is None else {}  # a root
     return {} if plain.keys().isdisjoint((*_NAME_FIELDS, *_ID_FIELDS, *_PLACING_FIELDS)) else plain

@@ -9,6 +9,7 @@ from labelgraph.readers.taxonomies.hierarchy import Hierarchy
 from labelgraph.readers.taxonomies.layer_columns import NOT_GROUPS, chosen_layers, described, level_columns, stem_of
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.taxonomies.vocabulary import NODE_ID_TITLES, NODE_NAME_TITLES, vocabulary_of
+from labelgraph.readers.text.decoding import folded
 from labelgraph.readers.text.documents import MAX_NESTING, too_deep
 
 RANKS = (
@@ -98,6 +99,8 @@ def has_levels(source: Source) -> bool:
     if source.layers:  # a nameless label with an id is no path that ends early
         has_ids = any(column.is_integer or column.is_id for column in source.free_columns)
         return "" in columns[-1].cells and (not has_ids or stem_of(columns[0]) == stem_of(columns[-1]))
+    if columns[0].is_unique and not source.table.has_header:  # paths start alike
+        return False
     texts = [column for column in source.free_columns if column.is_text and column not in columns]
     # `Vertical1` and `Vertical2` hold the same groups, whereas levels hold different nodes.
     are_alike = 2 * len(columns[0].values & columns[1].values) > len(columns[1].values)
@@ -188,7 +191,20 @@ def _of_paths(
         if nodes and nodes[-1] not in row_of_label:
             hierarchy.ids[nodes[-1]] = label_id or (spelled[row] if spelled else joined)
             row_of_label[nodes[-1]] = row
+    _check_spellings(hierarchy)
     hierarchy.labels = list(row_of_label)
     hierarchy.layers = {title: list(nodes) for title, nodes in layers.items() if nodes}
     hierarchy.descriptions = described(source, row_of_label, row_of_label.values())
     return hierarchy
+
+
+def _check_spellings(hierarchy: Hierarchy) -> None:
+    """Two groups under one parent that differ only in spelling are most likely one."""
+    parent_of, spellings = {child: parent for parent, child in hierarchy.links}, dict[tuple[int | None, str], str]()
+    for group in sorted(set(parent_of.values())):
+        name = hierarchy.names[group]
+        if (first := spellings.setdefault((parent_of.get(group), folded(name)), name)) != name and folded(name):
+            raise InputError(
+                f"{hierarchy.source}: the group {name!r} is also spelled {first!r}. "
+                "Spell them alike or, if they are two groups, more differently."
+            )

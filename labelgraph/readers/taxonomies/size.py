@@ -17,6 +17,9 @@ from labelgraph.readers.tables.frames import PARQUET_SUFFIXES, frame_columns, is
 from labelgraph.readers.tables.table import Column
 from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, separator_of
 from labelgraph.readers.taxonomies import hierarchy
+from labelgraph.readers.taxonomies.label_map import is_label_map
+from labelgraph.readers.taxonomies.obo import is_obo
+from labelgraph.readers.taxonomies.rdf import is_rdf
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.text.decoding import open_text
 
@@ -48,7 +51,7 @@ def check_size(source: Source, formats: Sequence[Format[Any]]) -> None:
             names = _in_document(source)
         elif source.suffix == ".arff":
             names = _in_arff_header(source)
-        elif source.is_plain_text:
+        elif source.is_plain_text and not (is_obo(source) or is_rdf(source) or is_label_map(source)):
             names = _in_rows(source, formats)
         else:
             _check_marks(source)

@@ -74,7 +74,7 @@ class Source:
         if not self.is_file or self.suffix in _BINARY_SUFFIXES:
             return ""
         with open_text(self.given) as file:
-            start = file.read(_START_CHARACTERS)
+            start = file.read(_START_CHARACTERS).replace("\xa0", " ")
         return start.rpartition("\n")[0] or start if len(start) == _START_CHARACTERS else start
 
     @cached_property
@@ -91,7 +91,7 @@ class Source:
     @property
     def lines(self) -> dict[int, str]:
         """By number, without blank lines and comments."""
-        lines = enumerate(map(str.strip, self.text.split("\n")), 1)
+        lines = enumerate(map(str.strip, self.text.replace("\xa0", " ").split("\n")), 1)
         return {number: line for number, line in lines if line and not line.startswith("# ")}
 
     @property

@@ -93,13 +93,14 @@ class TaxonomySource(Source):
 
 
 def has_ids_and_paths(source: Source) -> bool:
-    return _has_paths(source) and all(_ID_AND_PATH.fullmatch(line.strip()) for line in source.first_lines)
+    with_ids = sum(bool(_ID_AND_PATH.fullmatch(line.strip())) for line in source.first_lines)
+    return _has_paths(source) and 2 * with_ids > len(source.first_lines)
 
 
 def _has_paths(source: Source) -> bool:
-    return "\t" not in source.start and 0 < len(source.first_lines) <= 3 * sum(
-        " > " in line for line in source.first_lines
-    )
+    """Whether a third of the lines are a path and no other column."""
+    paths = sum(" > " in line and "\t" not in line for line in source.first_lines)
+    return 0 < len(source.first_lines) <= 3 * paths
 
 
 @lru_cache(1024)
