@@ -133,6 +133,8 @@ def test_python_data(source):
         ("id,labels\na,dog\nb,dgo\n", {}, "line 3.*'dgo'.*'dog'"),
         ("id,first,second\na,dog,cat\nb,dog,dog\n", {}, "--role first=labels"),
         ("id,a,b,c,d\nx,1,0,0,0\ny,0,1,1,1\n", {}, "--numbering 0"),
+        ("id,labels\na,dog\nTotal,\n", {}, "line 3.*totals"),
+        ("file,dog,wolf\n", {}, "no rows"),
         ("id,labels\na,dog\n", {"roles": ["lables=labels"]}, "no file.*such a column"),
         ("id,labels\na,dog\n", {"roles": ["id=colour"]}, "the roles here are"),
         ("id,labels\na,dog\n", {"format": "turtle"}, "the formats here are"),
@@ -155,6 +157,17 @@ def test_names_keep_their_signs_and_separators():
 def test_a_code_means_its_label_and_not_the_row_with_that_id():
     graph = lg.LabelGraph({"labels": ["0512", "512", "830"]}, ids=["411", "412", "512"])
     assert_array_equal(targets(saved("id,labels\na,0512;830\nb,512\n"), graph), [[1, 0, 1], [0, 1, 0]])
+
+
+def test_numbers_in_a_cell_are_not_joined_into_an_id():
+    graph = lg.LabelGraph({"labels": ["a", "b", "c"]}, ids=["1", "2", "12"])
+    assert_array_equal(targets(saved("id,labels\nx,1 2\ny,12\n"), graph), [[1, 1, 0], [0, 0, 1]])
+
+
+def test_words_of_a_text_are_features_whatever_they_say():
+    words = ["video", "index", "test", "id", *(f"word{n}" for n in range(12))]
+    bag = RNG.integers(2, size=(60, len(words)))
+    assert_array_equal(whole(saved(dict(zip(words, bag.T, strict=True)) | {"labels": sets()}))[0], bag)
 
 
 def test_a_concept_is_stored_as_stated():
@@ -300,7 +313,7 @@ def test_vectors_in_cells():
 def test_long_files_read_alike_in_blocks(monkeypatch, flaw):
     monkeypatch.setattr(delimited, "_HEAD_LINES", 30)
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 300)
-    monkeypatch.setattr(delimited, "_SMALL_BLOCK_CHARACTERS", 0)
+    monkeypatch.setattr(delimited, "SMALL_TEXT_CHARACTERS", 0)
     lines = Path(saved(features(note=["two\nlines" if row == 55 else "" for row in range(60)], labels=sets(",")))).read_text().splitlines(True)  # fmt: skip
     options = {"roles": {"note": "ignore"}}
     assert_allclose(np.hstack(whole(saved("".join([*lines[:45], flaw, *lines[45:]])), options=options)), np.c_[X, Y], rtol=1e-6)  # fmt: skip

@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from labelgraph.errors import InputError
+import numpy as np
+
+from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.readers.reading import Reading, ReadOptions
@@ -18,6 +22,8 @@ from labelgraph.readers.samples.label_copies import label_copies
 from labelgraph.readers.samples.lexicon import Lexicon
 from labelgraph.readers.samples.merged_labels import in_merged_terms
 from labelgraph.readers.samples.request import FeatureColumn, Request
+from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.tables.frames import is_frame
 
 Options = ReadOptions | Mapping[str, Any] | None
 Layout = dict[str, Any]
@@ -25,6 +31,8 @@ Layout = dict[str, Any]
 
 FRAMES_A_SECOND = 10
 """For timed annotations that come without features."""
+
+_REMEMBERED_OPTIONS = ("roles", "unknown", "absent")
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,8 @@ def label_names(source: Any, options: Options = None) -> list[str]:
         raise InputError(f"{content.source} does not name its labels. Pass them with --labels, one name a line.")
     if targets.has_all_columns:
         return list(targets.names)
-    return sorted(set(targets.names), key=int if matching.class_numbers(targets) else str)  # type: ignore[arg-type]
+    names = sorted(set(targets.names))
+    return sorted(names, key=int) if matching.class_numbers(targets) else names
 
 
 def read_data(
@@ -89,7 +98,11 @@ def read_data(
     stated, layout = ReadOptions.of(options), dict(layout or {})
     columns = [FeatureColumn(*column) for column in layout["columns"]] if layout.get("columns") else None
     request = Request(
-        Lexicon(graph), _with_remembered(stated, layout), True, labelled and not annotations, columns, fps=fps
+        Lexicon(graph),
+        _with_remembered(stated, layout),
+        wants_labels=labelled and not annotations,
+        feature_columns=columns,
+        fps=fps,
     )
     files: list[Dataset] = []
     for source in sources:
@@ -106,12 +119,11 @@ def read_data(
     if links:
         files = list(map(joined, files, links))
 
-    new_layout = _arrange(files, layout, columns, request) | {"numbering": numbering or layout.get("numbering")}
-    remembered = {
-        name: value for name, value in request.options.given().items() if name in ("roles", "unknown", "absent")
-    }
+    layout |= _arrange(files, layout, columns, request)
+    layout["numbering"] = numbering or layout.get("numbering")
+    layout["options"] = {name: value for name, value in request.options.given().items() if name in _REMEMBERED_OPTIONS}
     readings = _finish([*files, *label_files], stated, is_last=True)
-    return Data(files, {key: value for key, value in (new_layout | {"options": remembered}).items() if value}, readings)
+    return Data(files, {key: value for key, value in layout.items() if value}, readings)
 
 
 def several(source: Any) -> list[Any]:
@@ -121,9 +133,11 @@ def several(source: Any) -> list[Any]:
 
 
 def _is_file(source: Any) -> bool:
-    if isinstance(source, str):
-        return os.path.isfile(source) or ("/" in source and os.path.isdir(source))  # noqa: PTH112, PTH113 (a name may be too long for Path)
-    return isinstance(source, os.PathLike) or hasattr(source, "columns")
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike) or is_frame(source)
+    with suppress(OSError, ValueError):  # a label may be no possible path
+        return Path(source).is_file() or ("/" in source and Path(source).is_dir())
+    return False
 
 
 def _with_remembered(options: ReadOptions, layout: Layout) -> ReadOptions:
@@ -166,35 +180,35 @@ def _match(files: Sequence[Dataset], request: Request, remembered: str | None) -
     """Give the files their `annotations`, and tell what their class numbers mean."""
     graph, stated = request.lexicon.graph, request.options.numbering
     assert graph is not None
-    labelled = [
-        (f, in_merged_terms(f.targets, request.lexicon, f.source, stated)) for f in files if f.targets is not None
+    labelled = [file for file in files if file.targets is not None]
+    parts = [in_merged_terms(file.targets, request.lexicon, file.source, stated) for file in labelled if file.targets]
+    numbering = stated or remembered or matching.choose_numbering(parts, graph, some(f.source for f in labelled))
+    are_numbered = [
+        _match_one(file, targets, request, numbering) for file, targets in zip(labelled, parts, strict=True)
     ]
-    if not labelled:
-        return None
-    numbering = stated or remembered or matching.choose_numbering([t for _, t in labelled], graph, files[0].source)
-    is_used = False
-    for file, targets in labelled:
-        own, is_numbered = numbering, matching.class_numbers(targets) is not None
-        # An array's class numbers count from 0 by definition, unless they fit what the other files use.
-        if targets.names is None and own and not stated and not matching.fits(targets, graph, own):
-            own = "0" if matching.fits(targets, graph, "0") else own
-        by_position = stated in ("0", "1") and _has_other_names(targets, request.lexicon)
-        file.annotations = matching.matched(targets, request.lexicon, file.source, own, by_position)
-        file.note(*targets.notes)
-        if own and (is_numbered or by_position):
-            request.options.obey("numbering")
-            file.note(matching.NUMBERING_NOTES[own])
-            is_used = True
-        if is_numbered or targets.names is None or by_position:
-            continue
-        if missing := int((~file.annotations.vocabularies[0, graph.label_nodes]).sum()):
-            file.note(f"{missing:,} of the graph's labels have no column here, and are unknown.")
-    return numbering if is_used else None
+    return numbering if any(are_numbered) else None
 
 
-def _has_other_names(targets: Any, lexicon: Lexicon) -> bool:
-    is_named = targets.has_all_columns and targets.names is not None and matching.class_numbers(targets) is None
-    return is_named and not all(name in lexicon for name in targets.names)
+def _match_one(file: Dataset, targets: Targets, request: Request, numbering: str | None) -> bool:
+    """Tell whether the numbering mattered."""
+    lexicon, graph, stated = request.lexicon, request.lexicon.graph, request.options.numbering
+    assert graph is not None
+    # An array's class numbers count from 0 by definition, unless they fit what the other files use.
+    is_misfit = numbering and targets.names is None and not stated and not matching.fits(targets, graph, numbering)
+    if is_misfit and matching.fits(targets, graph, "0"):
+        numbering = "0"
+    has_numbers = matching.class_numbers(targets) is not None
+    titles = targets.names if targets.has_all_columns and not has_numbers else None
+    by_position = stated in ("0", "1") and not all(title in lexicon for title in titles or ())
+    file.annotations = matching.matched(targets, lexicon, file.source, numbering, by_position)
+    file.note(*targets.notes)
+    if numbering and (has_numbers or by_position):
+        request.options.obey("numbering")
+        file.note(matching.NUMBERING_NOTES[numbering])
+        return True
+    if missing := np.count_nonzero(~file.annotations.vocabularies[0, graph.label_nodes]):
+        file.note(f"It says nothing of {missing:,} of the graph's labels, which are unknown.")
+    return False
 
 
 def _arrange(files: list[Dataset], layout: Layout, columns: list[FeatureColumn] | None, request: Request) -> Layout:
@@ -205,9 +219,9 @@ def _arrange(files: list[Dataset], layout: Layout, columns: list[FeatureColumn] 
         columns = [column for column in columns if column.title not in copies]
         if not columns:
             raise InputError(f"{files[0].source} has no features but copies of its labels.")
-    for file in files if columns else ():
-        feature_layout.arrange_columns(file, columns or ())
     for file in files:
+        if columns:
+            feature_layout.arrange_columns(file, columns)
         if _form(file) != _form(files[0]):
             raise InputError(f"{files[0].source} has {_form(files[0])}, but {file.source} has {_form(file)}.")
     described = columns and [list(column) for column in columns]

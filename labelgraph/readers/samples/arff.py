@@ -25,6 +25,7 @@ from labelgraph.readers.samples.arff_syntax import (
     without_weight,
 )
 from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.lexicon import Lexicon
 from labelgraph.readers.samples.marks import mark_of
 from labelgraph.readers.samples.mulan import read_mulan_labels
 from labelgraph.readers.samples.request import FeatureColumn, Request
@@ -80,7 +81,7 @@ def read_arff(path: PathLike, request: Request) -> Dataset:
     data.reading = Reading(str(path), "ARFF", columns=dict(zip(titles, roles, strict=True)))
     by_role = defaultdict(list)
     for place, codes in zip(texts, np.concatenate(code_blocks).T, strict=True):
-        by_role[roles[place]].append(Series(Title(titles[place]), list(rows.texts[place]), codes))
+        by_role[roles[place]].append(Series.of(titles[place], np.array(list(rows.texts[place]), object)[codes]))
     data.splits = splits_of(by_role["split"], str(path))
     data.keys = {column.title.key: column.cells for column in by_role["id"]}
     data.sample_names = next(iter(data.keys.values()), None)
@@ -166,13 +167,16 @@ def _roles(path: PathLike, relation: str, attributes: list[Attribute], request: 
     stated = request.options.roles_among([attribute.name for attribute in attributes], _ROLES)
     labels = [n for n, role in stated.items() if role in ("label", "labels")]
     labels = labels or [n for n in _label_places(path, relation, attributes, request) if n not in stated]
-    only = attributes[labels[0]] if len(labels) == 1 else None
-    is_class = (
-        only and (not _are_marks(only.values) or only.values[0] in request.lexicon) and only.name not in request.lexicon
-    )
+    is_class = len(labels) == 1 and _is_class(attributes[labels[0]], request.lexicon)
     roles = stated | dict.fromkeys(labels, "labels" if is_class else "label")
     first = min(set(range(len(attributes))) - set(labels), default=0)
     return [roles.get(n) or _other_role(attribute, n == first) for n, attribute in enumerate(attributes)]
+
+
+def _is_class(attribute: Attribute, lexicon: Lexicon) -> bool:
+    """Whether its values name labels, rather than mark the one that it is named after."""
+    names_labels = not _are_marks(attribute.values) or attribute.values[0] in lexicon
+    return names_labels and (attribute.kind == "hierarchical" or attribute.name not in lexicon)
 
 
 def _other_role(attribute: Attribute, is_first: bool) -> str:
@@ -197,12 +201,7 @@ def _label_places(path: PathLike, relation: str, attributes: list[Attribute], re
         if Path(path).name.lower().startswith(xml.stem.lower()):
             return sorted(places[name] for name in read_mulan_labels(xml)[0] if name in places)
     last = attributes[-1]
-    if (
-        last.kind == "nominal"
-        and last.values
-        and not _are_marks(last.values)
-        and all(v in lexicon for v in last.values)
-    ):
+    if last.values and not _are_marks(last.values) and all(value in lexicon for value in last.values):
         return [len(attributes) - 1]
     known = [n for name, n in places.items() if lexicon.labels(name) and not name.isdecimal()]
     if counted := re.search(r"-C\s+(-?[1-9]\d*)", relation):

@@ -21,14 +21,14 @@ from labelgraph.readers.samples.request import Request
 from labelgraph.readers.samples.series import Coder, LongTable, Measurement, NeedsText, Series, table_of_columns
 from labelgraph.readers.samples.spelled_numbers import decimal_mark, is_number, number_of, refusal
 from labelgraph.readers.samples.storage import Array, spooled
-from labelgraph.readers.samples.titles import Title
+from labelgraph.readers.samples.titles import SAMPLE_TITLES, Title
 from labelgraph.readers.tables.table import Column, Table
 from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, separator_of, table_of_text
 from labelgraph.readers.text.decoding import open_text, read_text, suffix_of
 
-_HEAD_LINES, _HEAD_CHARACTERS, _LEAST_HEAD_LINES = 200, 1 << 17, 24
-_BLOCK_CHARACTERS = 1 << 23
-_SMALL_BLOCK_CHARACTERS = 1 << 18
+_HEAD_LINES, _HEAD_CHARACTERS, _LEAST_HEAD_LINES = 200, 1 << 15, 24
+_BLOCK_CHARACTERS = 1 << 22
+SMALL_TEXT_CHARACTERS = 1 << 18
 """Below this, importing Arrow takes longer than parsing without it."""
 _MOST_LINES_IN_A_CELL = 10_000
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{1,4} ")
@@ -49,9 +49,9 @@ class _Dialect:
 def read_delimited(path: PathLike, request: Request, needs_text: NeedsText) -> LongTable:
     with open_text(path) as file:
         start = _finished(_head(file), file)
-        if "\0" in start or not start.strip():
+        if "\0" in start or start.lstrip()[:3] in ("", "```"):
             read_text(path)  # raises, with the cause
-        dialect = _dialect(start, path)
+        dialect = _dialect(start, suffix_of(path) in DELIMITED_SUFFIXES or request.options.format in ("csv", "tsv"))
         head = _head_table(dialect.normalised(start), dialect, path, request)
         texts = chain([start], iter(lambda: _finished(file.read(_BLOCK_CHARACTERS), file), ""))
         parser = _Parser(head, dialect.separator, needs_text, request.wants_features)
@@ -84,13 +84,12 @@ def _finished(text: str, file: IO[str]) -> str:
     return text if not text or text.endswith("\n") else text + "\n"
 
 
-def _dialect(start: str, path: PathLike) -> _Dialect:
+def _dialect(start: str, is_delimited: bool) -> _Dialect:
     lines = [line for line in start.split("\n") if line.strip()]
     last_lines = lines[len(lines) // 2 :]
     words = [line.split() for line in last_lines]
     is_even = len({len(line) for line in words}) == 1 and len(words[0]) > 1
     has_names_first = all(map(_FILE_NAME.match, last_lines))
-    is_delimited = suffix_of(path) in DELIMITED_SUFFIXES
     if (is_delimited or not has_names_first) and (separator := separator_of(start, is_delimited)):
         return _Dialect(separator)
     if is_even and all(is_number(word) for line in words[-3:] for word in line[1:]) and not is_delimited:
@@ -122,6 +121,8 @@ def with_evident_header(table: Table, request: Request) -> Table:
     filled = list(filter(None, first))
     is_counted = len(filled) > 2 and filled == list(map(str, range(len(filled))))
     is_evident = len(table.lines) > 1 and (is_counted or any(_is_titled(c, len(first), request) for c in table.columns))
+    if len(table.lines) == 1 and Title(first[0]).key in SAMPLE_TITLES:
+        raise InputError(f"{table.source} has a header but no rows.")
     if not is_evident:
         return table
     columns = [Column(column.cells[0] or column.title, column.cells[1:], column.place) for column in table.columns]
@@ -168,7 +169,7 @@ class _Parser:
         lines_before = 0
         for text in texts:
             lines = text.count("\n")
-            is_large = lines_before > 0 and len(text) > _SMALL_BLOCK_CHARACTERS
+            is_large = lines_before >= self._head.lines[0] and len(text) > SMALL_TEXT_CHARACTERS
             numbers = self._with_arrow(text, lines_before, lines) if is_large else None
             yield self._with_csv(text, lines_before) if numbers is None else numbers
             lines_before += lines
@@ -191,7 +192,7 @@ class _Parser:
     def _with_arrow(self, text: str, lines_before: int, lines: int) -> NDArray[np.float32] | None:
         """The fast way, for a block that is one full row a line. None for any other."""
         separator, names = self._separator, list(map(str, range(self._width)))
-        if not find_spec("pyarrow") or ('"' in text and f'{separator} "' in text) or ("#" in text and "# " in text):
+        if not find_spec("pyarrow") or ("#" in text and (text.startswith("# ") or "\n# " in text)):
             return None
         import pyarrow.csv
 
@@ -217,7 +218,8 @@ class _Parser:
             row[:] = block[names[place]].chunk(0).to_numpy(zero_copy_only=False)
         chunks = [block[names[place]].chunk(0) for place in self._coders]
         texts = [(_cleaned(chunk.dictionary.to_pylist()), chunk.indices.to_numpy()) for chunk in chunks]
-        if _has_empty_row(numbers, texts):
+        # Arrow takes a quote that follows a space for text.
+        if _has_empty_row(numbers, texts) or any('\n"' in "\n" + "\n".join(values) for values, _ in texts):
             return None
         for coder, (values, picks) in zip(self._coders.values(), texts, strict=True):
             coder.add(values, picks)
@@ -240,7 +242,7 @@ class _Parser:
             for row in reader:
                 line = lines_before + reader.line_num
                 # pandas writes "" for an empty cell that is alone in its row.
-                is_empty = not any(map(str.strip, row)) and (width > 1 or row != [""])
+                is_empty = not any(map(str.strip, row)) and (width > 1 or row != [""] or '""' not in text)
                 if line < self._head.lines[0] or is_empty or row[0].startswith("# "):
                     continue
                 if len(row) != width:
@@ -292,7 +294,8 @@ def _is_fractional(column: Column) -> bool:
 
 
 def _cleaned(cells: Sequence[str]) -> list[str]:
-    return [from_spreadsheet_text(cell) if cell[:1] == "'" else cell for cell in map(str.strip, cells)]
+    stripped = list(map(str.strip, cells))
+    return list(map(from_spreadsheet_text, stripped)) if "'" in "".join(stripped) else stripped
 
 
 def _has_empty_row(numbers: NDArray[np.float32], texts: Sequence[tuple[list[str], NDArray[np.int32]]]) -> bool:

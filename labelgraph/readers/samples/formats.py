@@ -62,11 +62,6 @@ def _is_parquet(path: Path) -> bool:
     return any(map(_suffix(*PARQUET_SUFFIXES), path.iterdir() if path.is_dir() else [path]))
 
 
-def _is_libsvm(path: Path) -> bool:
-    is_binary = suffix_of(path) in (".pt", ".pth", ".pkl", ".h5", ".hdf5", ".mat", ".zip", ".bz2")
-    return path.is_file() and not is_binary and suffix_of(path) not in DELIMITED_SUFFIXES and is_libsvm(path)
-
-
 # These show what they are, and so --format leaves them alone: it is meant for another file of the same call.
 SURE_FORMATS: tuple[Format[Content], ...] = (
     Format("tfrecord", shards_at, lambda path, _: read_tfrecords(path)),
@@ -81,10 +76,10 @@ FORMATS: tuple[Format[Content], ...] = (
     *SURE_FORMATS,
     Format("arff", _suffix(".arff"), read_arff),
     Format("json", _suffix(*DOCUMENT_SUFFIXES), _read_document),
-    Format("libsvm", _is_libsvm, read_libsvm),
-    Format("csv", _suffix(".csv", *_TEXT_SUFFIXES), _read_text_table),
+    Format("libsvm", lambda path: suffix_of(path) not in DELIMITED_SUFFIXES and is_libsvm(path), read_libsvm),
+    Format("csv", _suffix(".csv"), _read_text_table),
     Format("tsv", _suffix(".tsv"), _read_text_table),
-    Format("table", lambda _: False, _read_text_table),
+    Format("table", _suffix(*_TEXT_SUFFIXES), _read_text_table),
 )
 
 
@@ -97,9 +92,7 @@ def read_source(source: Any, request: Request) -> Content:
     name = "The data" if request.wants_features else "The annotations"
     if is_frame(source):
         return _of_columns(list(frame_columns(source, name).items()), name, "frame", request)
-    if isinstance(source, Mapping) and (
-        request.wants_features or (any(map(_is_array, source.values())) and "labels" in source)
-    ):
+    if isinstance(source, Mapping) and (request.wants_features or hasattr(source.get("labels"), "shape")):
         return dataset_of({key: as_array(value) for key, value in source.items() if value is not None}, name, request)
     if request.wants_features or _is_array(source):
         return dataset_of({"features" if request.wants_features else "labels": as_array(source)}, name, request)
@@ -114,10 +107,9 @@ def as_array(values: Any) -> Any:
     if issparse(values):
         return values
     try:
-        array = np.asarray(values)
+        return np.asarray(values)
     except ValueError:  # ragged label sets
         return np.fromiter(values, object)
-    return array
 
 
 def _is_array(values: Any) -> bool:

@@ -12,6 +12,7 @@ from labelgraph.graph.structure import mask, ranges
 from labelgraph.progress import log
 from labelgraph.readers.reading import Reading
 from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.spelled_numbers import number_of
 from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.text.decoding import folded, open_text
 
@@ -85,7 +86,7 @@ class Intervals:
         splits = [self.videos[name].split for name in lengths]
         return Dataset(
             self.source,
-            targets=Targets(matrix, names.tolist(), has_all_columns=False),
+            targets=Targets(matrix, names.tolist(), has_all_columns=False, lines=()),
             lengths=np.diff(offsets),
             is_per_frame=True,
             splits=np.array(splits) if any(splits) else None,
@@ -139,8 +140,11 @@ def _seconds(time: Any) -> float:
     >>> _seconds("1,5"), _seconds("01:02.5")
     (1.5, 62.5)
     """
-    parts = str(time).replace(",", ".").split(":")
-    seconds = sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+    if not isinstance(time, str):
+        seconds = float(time)
+    else:
+        parts = reversed(time.split(":"))
+        seconds = sum(number_of(part, "," if "," in part else ".") * 60**place for place, part in enumerate(parts))
     if seconds != seconds:
         raise ValueError(time)
     return seconds

@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import isnan
+from operator import methodcaller
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array
 
 from labelgraph.readers.samples.lexicon import Lexicon
 from labelgraph.readers.samples.marks import MISSING, mark_of, stated_mark
 from labelgraph.readers.samples.request import Request
-from labelgraph.readers.samples.series import Series
+from labelgraph.readers.samples.series import Coder, Series
 from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.text.decoding import folded
 
@@ -19,6 +22,7 @@ _NOTHING = frozenset(("nofinding", "nofindings", "none", "nolabel", "nolabels", 
 _USUAL_SEPARATORS = r"[|;,\n\t]"
 _BETWEEN_WORDS = re.compile(r"(?<=[\w)])(?: and |[^\w()]+|__+)(?=\w)")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_QUOTED_LIST = re.compile(rf"(?:(?:{_QUOTED.pattern})[\s,]*)++")
 _NUMBERS = re.compile(r"(?:[-+]?\d+(?:\.\d*)?[\s|;,#/]*)++")
 _SAMPLE_CELLS, _MOST_SEPARATORS, _MOST_PIECES_IN_A_NAME, _LONGEST_SAMPLE_CELL = 200, 8, 12, 2000
 
@@ -54,20 +58,40 @@ class LabelCells:
         """A row for each row of the column."""
         if (marks := self._marks()) is not None:
             return Targets.of_array(marks[self.column.codes], source, options=request.options)
-        sets, is_unknown, dropped = [], [], set()
-        for cell in self.column.values:
-            # A blank cell counts as a word, since the user may call it unknown.
-            meanings = {word: self._meaning(word, request) for word in self.labels(cell) or [""]}
-            sets.append([word for word, meaning in meanings.items() if meaning == 1])
-            is_unknown.append(any(meaning != meaning for meaning in meanings.values()))
-            dropped |= {(word, meaning == 0) for word, meaning in meanings.items() if word and meaning != 1}
-        distinct = Targets.of_sets(sets, source)
-        return replace(
-            distinct,
-            matrix=distinct.matrix[self.column.codes.astype(np.int64)],
-            is_incomplete=np.array(is_unknown)[self.column.codes] if any(is_unknown) else None,
-            notes=[f"{word!r} means {'no label' if is_absent else 'unknown'}." for word, is_absent in sorted(dropped)],
-        )
+        # Cells may all differ, but their pieces are few: each distinct piece is read once.
+        pieces, holds = self._pieces()
+        meanings = [{word: self._meaning(word, request) for word in self.labels(piece)} for piece in pieces]
+        distinct = Targets.of_sets([[word for word in own if own[word] == 1] for own in meanings], source)
+        by_cell = csr_array(holds @ distinct.matrix)
+        by_cell.data[:] = 1
+        is_unknown = holds @ np.array([any(map(isnan, own.values())) for own in meanings]) > 0
+        dropped = {word: meaning for own in meanings for word, meaning in own.items() if meaning != 1}
+        notes = [f"{word!r} means {'unknown' if isnan(meaning) else 'no label'}." for word, meaning in dropped.items()]
+        if "" in self.column.values:
+            is_blank_unknown = isnan(self._meaning("", request))
+            is_unknown[self.column.values.index("")] = is_blank_unknown
+            notes.append(f"A blank cell means {'unknown' if is_blank_unknown else 'no label'}.")
+        codes = self.column.codes.astype(np.int64)
+        is_incomplete = is_unknown[codes] if is_unknown.any() else None
+        return replace(distinct, matrix=by_cell[codes], is_incomplete=is_incomplete, notes=notes)
+
+    def _pieces(self) -> tuple[Sequence[str], csr_array]:
+        """The distinct cells cut at a separator that no name holds; and cells × pieces, where each piece occurs."""
+        cells = self.column.values
+        sample = "".join(self._sample)
+        are_numbers = all(_NUMBERS.fullmatch(cell) for cell in self._sample if cell)
+        separator = max(("|", ";", ",", " " if are_numbers else self._separator or "|"), key=sample.count)
+        is_spelling = not are_numbers and separator in (" ", "+", "-", "and")
+        if is_spelling or separator not in sample or self._lexicon.has_word_with(separator.strip() or "|"):
+            return cells, csr_array(eye_array(len(cells), dtype=np.float32))
+        if "[" in sample or "{" in sample or "(" in sample:
+            cells = [cell if cell in self._lexicon else _unbracketed(cell) for cell in cells]
+        coder = Coder()
+        coder.add(separator.join(cells).split(separator))
+        pieces = coder.series(self.column.title)
+        starts = np.r_[0, np.cumsum(np.fromiter(map(methodcaller("count", separator), cells), int) + 1)]
+        ones = np.ones(len(pieces.codes), np.float32)
+        return [piece.strip() for piece in pieces.values], csr_array((ones, pieces.codes.astype(np.int64), starts))
 
     def _meaning(self, word: str, request: Request) -> float:
         """1 for a label, 0 for a word that stands for none, or NaN for one that leaves the row open."""
@@ -75,7 +99,9 @@ class LabelCells:
             return stated
         if word and word in self._lexicon:
             return 1
-        return 0 if not word or folded(word) in _NOTHING else np.nan if word.lower() in MISSING else 1
+        if not word or folded(word) in _NOTHING:
+            return 0
+        return np.nan if word.lower() in MISSING else 1
 
     def _is_known(self, word: str) -> bool:
         return word in self._lexicon or folded(word) in _NOTHING or word.lower() in MISSING
@@ -96,15 +122,15 @@ class LabelCells:
         return best if best is not None and read[best] else None
 
     def _split(self, cell: str, separator: str | None) -> list[str]:
-        if not cell or cell in self._lexicon:
-            return [cell] if cell else []
-        is_bracketed = cell[0] + cell[-1] in ("[]", "{}", "()")
-        inner = cell[1:-1].strip() if is_bracketed else cell
-        if is_bracketed and inner[:1] in ("'", '"'):
-            return [single or double for single, double in _QUOTED.findall(inner)]
-        if _NUMBERS.fullmatch(inner):
+        inner = _unbracketed(cell)
+        # Loosely spelled, `1 2` would be the id 12.
+        if _NUMBERS.fullmatch(inner) and not self._lexicon.has_exactly(cell):
             numbers = re.findall(r"-?[\d.]+", inner)
             return [number if number in self._lexicon else re.sub(r"\.0*$", "", number) for number in numbers]
+        if not cell or cell in self._lexicon:
+            return [cell] if cell else []
+        if _QUOTED_LIST.fullmatch(inner):
+            return [single or double for single, double in _QUOTED.findall(inner)]
         own = "" if separator is None else r"\s+and\s+|" if separator == "and" else f"{re.escape(separator)}|"
         return self._joined(re.split(f"({own}{_USUAL_SEPARATORS})", inner))
 
@@ -133,3 +159,7 @@ class LabelCells:
         # No sample names a class twice, and `[0, 1]` may be two classes.
         has_repeats = any(len(set(row)) < len(row) for row in rows)
         return np.array(rows, np.float32) if len(rows[0]) == count or has_repeats else None
+
+
+def _unbracketed(cell: str) -> str:
+    return cell[1:-1].strip() if cell[:1] + cell[-1:] in ("[]", "{}", "()") else cell

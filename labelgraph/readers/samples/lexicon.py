@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from labelgraph.graph import LabelGraph
@@ -10,6 +10,8 @@ from labelgraph.graph.label_sources import label_sources
 from labelgraph.readers.text.decoding import folded
 
 Index = dict[str, list[int]]
+
+_loosely = lru_cache(1 << 12)(folded)
 
 
 class Lexicon:
@@ -33,9 +35,15 @@ class Lexicon:
     def labels(self, word: str) -> list[int]:
         return self._find(word, among_labels=True)
 
+    def has_exactly(self, word: str) -> bool:
+        return word in self._index(True, str) or word in self._index(False, str)
+
+    def has_word_with(self, text: str) -> bool:
+        return any(text in word for of_labels in (True, False) for word in self._index(of_labels, str))
+
     def _find(self, word: str, among_labels: bool) -> list[int]:
         exact = self._index(among_labels, str).get(word)
-        return exact or self._index(among_labels, folded).get(folded(word), [])
+        return exact or self._index(among_labels, folded).get(_loosely(word), [])
 
     def _index(self, of_labels: bool, spelling: Callable[[str], str]) -> Index:
         if (of_labels, spelling) not in self._indexes:

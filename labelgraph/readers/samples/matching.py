@@ -64,18 +64,12 @@ def matched(
     if by_position or (targets.names is None and targets.has_all_columns):
         entry_nodes, vocabulary = _by_position(targets, graph, source)[matrix.indices], graph.label_nodes
     else:
-        columns, column_of = (
-            np.unique(matrix.indices, return_inverse=True)
-            if targets.names is None
-            else (np.arange(matrix.shape[1]), matrix.indices)
-        )
-        words = list(map(str, columns.tolist())) if targets.names is None else targets.names
+        words, column_of = _words(targets)
         nodes = _nodes(words, targets, lexicon, source, numbering)
         entry_nodes = nodes[column_of]
         if len(bad := np.flatnonzero(entry_nodes < 0)):
-            raise _unmatched(
-                words[column_of[bad[0]]], f"{source}, {targets.place(bad[0])}", targets, lexicon, numbering
-            )
+            place = f"{source}, {targets.place(bad[0])}"
+            raise _unmatched(words[column_of[bad[0]]], place, targets, lexicon, numbering)
         vocabulary = nodes[nodes >= 0] if targets.has_all_columns else graph.label_nodes
     values = _merged(matrix, entry_nodes, len(graph.names))
     if targets.is_incomplete is None or not targets.is_incomplete.any():
@@ -98,6 +92,14 @@ def title_nodes(titles: Sequence[str], lexicon: Lexicon) -> Nodes:
         nodes.append(choice[turns[choice] % len(choice)] if is_clear else -1)
         turns[choice] += 1
     return np.array(nodes, np.int64)
+
+
+def _words(targets: Targets) -> tuple[Sequence[str], NDArray[np.integer]]:
+    """The file's names or numbers for labels, and the place among them of each stored value."""
+    if targets.names is not None:
+        return targets.names, targets.matrix.indices
+    numbers, places = np.unique(targets.matrix.indices, return_inverse=True)
+    return list(map(str, numbers.tolist())), places
 
 
 def _nodes(words: Sequence[str], targets: Targets, lexicon: Lexicon, source: str, numbering: str | None) -> Nodes:

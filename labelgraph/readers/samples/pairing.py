@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,8 +51,8 @@ def paired_rows(
         )
     if twice := next((other for other in partner.values() if len(rows_of[other]) > 1), None):
         raise InputError(
-            f"{other_source} has {len(rows_of[twice])} rows for {twice!r}, so it can't be paired with {source} by name. "
-            "Give each sample one row, or choose another column with --role COLUMN=id."
+            f"{other_source} has {len(rows_of[twice])} rows for {twice!r}, so it can't be paired with {source} by "
+            "name. Give each sample one row, or choose another column with --role COLUMN=id."
         )
     return np.array([rows_of[partner[name]][0] if name in partner else -1 for name in names], np.int64)
 
@@ -61,28 +62,26 @@ def paired_by_keys(
 ) -> tuple[NDArray[np.int64], str] | None:
     """`paired_rows` for the columns that pair best, and a sentence that says so. None if a side has no key."""
     pairs = [(ours, theirs) for ours in keys for theirs in other_keys if (ours == ROW_INDEX) == (theirs == ROW_INDEX)]
+    is_unique = {title: len(set(names)) == len(names) for title, names in other_keys.items()}
 
-    def likelihood(pair: tuple[str, str]) -> tuple[bool, bool, bool]:
-        """Numbers may agree by chance, so names come first."""
-        is_text = not (_are_numbers(keys[pair[0]]) and _are_numbers(other_keys[pair[1]]))
-        return pair[0] != ROW_INDEX, is_text, pair[0] == pair[1]
+    def trust(pair: tuple[str, str]) -> tuple[bool, bool]:
+        """Ids that repeat say little, and numbers may agree by chance."""
+        are_numbers = _are_numbers(keys[pair[0]]) and _are_numbers(other_keys[pair[1]])
+        return is_unique[pair[1]], not are_numbers
 
-    best, refusal = None, None
-    for pair in sorted(pairs, key=likelihood, reverse=True):
-        if best and likelihood(pair)[:2] < likelihood(best[1])[:2] and ((best[0] >= 0).any() or pair[0] == ROW_INDEX):
+    if any(ours != ROW_INDEX for ours, _ in pairs):
+        pairs = [pair for pair in pairs if pair[0] != ROW_INDEX]
+    found = None
+    for _, peers in groupby(sorted(pairs, key=trust, reverse=True), key=trust):
+        tried = [
+            (paired_rows(keys[ours], other_keys[theirs], source, other_source), ours, theirs)
+            for ours, theirs in sorted(peers, key=lambda pair: pair[0] != pair[1])
+        ]
+        rows, ours, theirs = max(tried, key=lambda attempt: len(np.unique(attempt[0][attempt[0] >= 0])))
+        found = rows, f"Its {ours} pairs with the {theirs} of {other_source}."
+        if (rows >= 0).any():
             break
-        try:
-            rows = paired_rows(keys[pair[0]], other_keys[pair[1]], source, other_source)
-        except InputError as error:
-            refusal = refusal or error
-            continue
-        if best is None or len(np.unique(rows[rows >= 0])) > len(np.unique(best[0][best[0] >= 0])):
-            best = rows, pair
-        if (rows >= 0).all() and len(np.unique(rows)) == len(rows):
-            break
-    if refusal and (best is None or (best[0] < 0).all() or best[1][0] == ROW_INDEX):
-        raise refusal
-    return best and (best[0], f"Its {best[1][0]} pairs with the {best[1][1]} of {other_source}.")
+    return found
 
 
 def _are_numbers(names: Sequence[str]) -> bool:

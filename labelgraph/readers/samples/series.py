@@ -62,8 +62,14 @@ class Series:
         filled = (value for value in self.values if value not in ("", "nan"))
         return all(value.removeprefix("-").removesuffix(".0").isdecimal() for value in filled)
 
+    @property
+    def is_zero_or_one(self) -> bool:
+        return len(self.values) <= 2 and {"0", "1", "0.0", "1.0"}.issuperset(self.values)
+
     def share(self, holds: Callable[[str], object], most: int = 100) -> float:
         """The share of filled rows for which a test holds, judged by the commonest values. 1 if there are none."""
+        if len(self.values) <= 3 and len(results := {bool(holds(value)) for value in self.values if value}) == 1:
+            return float(results.pop())
         commonest = [code for code in np.argsort(-self.counts, kind="stable")[:most].tolist() if self.values[code]]
         passed = [code for code in commonest if holds(self.values[code])]
         return float(self.counts[passed].sum() / self.counts[commonest].sum()) if commonest else 1.0
@@ -97,8 +103,10 @@ class LongTable:
 
     def place(self, column: Series, value: str) -> str:
         """Where a value first stands, for a message."""
-        row = column.first_row(value)
-        return f"{self.source}, {f'row {row}' if self.lines is None else f'line {self.lines[row]}'}, {column.title!r}"
+        return f"{self.place_of_row(column.first_row(value))}, {column.title!r}"
+
+    def place_of_row(self, row: int) -> str:
+        return f"{self.source}, row {row}" if self.lines is None else f"{self.source}, line {self.lines[row]}"
 
 
 class Coder:
@@ -112,7 +120,7 @@ class Coder:
         """The rows are `cells`, or `cells[picks]`."""
         codes = np.fromiter(map(self._codes.__getitem__, cells), np.int64, len(cells))
         small = codes.astype(np.min_scalar_type(len(self._codes)))
-        self._blocks.append(small if picks is None else small[picks])
+        self._blocks.append(small if picks is None else small.take(picks))
 
     def series(self, title: Title) -> Series:
         return Series(title, list(self._codes), np.concatenate(self._blocks))
@@ -148,7 +156,9 @@ def _measured(values: Any) -> NDArray[Any] | None:
         matrix = np.asarray(list(values) if is_nested else values).reshape(len(values), -1)
     except ValueError:
         return None
-    is_fractional = matrix.dtype.kind == "f" and any((part % 1 > 0).any() for part in (matrix[:100], matrix))
+    is_fractional = matrix.dtype.kind == "f" and any(
+        (abs(part) > abs(np.trunc(part))).any() for part in (matrix[:100], matrix)
+    )
     return matrix if is_fractional else None
 
 

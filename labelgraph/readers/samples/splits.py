@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 UNMARKED = "\N{EMPTY SET}"
 """Stands for the split of rows whose file marks none."""
+SPLIT_WORDS = frozenset(("split", "splits", "subset", "partition"))
+MOST_SPLITS = 20
 
 _PURPOSES = (
     dict.fromkeys(("train", "training", "trainval", "trainvalid", "baltrain", "trn"), TRAIN)
@@ -25,7 +27,6 @@ _PURPOSES = (
     | dict.fromkeys(("test", "testing", "eval", "evaluation", "holdout", "heldout", "tst"), TEST)
 )
 _FLAG_PURPOSES = {"0": TRAIN, "false": TRAIN, "1": TEST, "true": TEST}
-_SPLIT_WORDS = frozenset(("split", "splits", "subset", "partition"))
 _FLAG_WORDS = frozenset(("is", "in", "for", "mask", "set", "flag", "img", "image", "idx", "indices", "index"))
 
 
@@ -46,7 +47,7 @@ def flagged_split(title: Title) -> str | None:
 
 
 def has_split_title(title: Title) -> bool:
-    return not _SPLIT_WORDS.isdisjoint(title.words)
+    return not SPLIT_WORDS.isdisjoint(title.words)
 
 
 def is_flag(column: Series) -> bool:
@@ -55,7 +56,7 @@ def is_flag(column: Series) -> bool:
 
 def names_splits(column: Series) -> bool:
     """Whether the cells alone show it: all are names of splits, or one is for training and another is not."""
-    if len(column.values) > 20:
+    if len(column.values) > MOST_SPLITS:
         return False
     purposes = {purpose_of(value) for value in column.values if value}
     return (bool(purposes) and None not in purposes) or (TRAIN in purposes and len(purposes - {None}) > 1)
@@ -66,18 +67,23 @@ def splits_of(columns: Sequence[Series], source: str) -> Splits | None:
     if not columns:
         return None
     if all(map(is_flag, columns)):
-        flagged = {flagged_split(column.title): column for column in columns}
-        rest = next((purpose for purpose in (TRAIN, TEST) if purpose not in flagged), "")
-        splits = np.full(len(columns[0].codes), rest, f"U{len(VALIDATION)}")
-        for purpose in filter(flagged.__contains__, (TRAIN, VALIDATION, TEST)):
-            is_set = np.array([mark_of(value) == 1 for value in flagged[purpose].values])
-            splits[is_set[flagged[purpose].codes]] = purpose
-        return splits
-    each = [splits_of([c], source) if is_flag(c) else np.array(c.values, str)[c.codes] for c in columns]
-    if any(not agree(each[0], other).all() for other in each[1:]):  # type: ignore[arg-type]
+        return _of_flags(columns)
+    first, *others = (_of_flags([c]) if is_flag(c) else np.array(c.values, str)[c.codes] for c in columns)
+    if not all(agree(first, other).all() for other in others):
         titles = [column.title for column in columns]
         raise InputError(f"{source} has several splits: {some(titles)}. Choose one, as in --role {titles[0]}=split.")
-    return each[0]
+    return first
+
+
+def _of_flags(columns: Sequence[Series]) -> Splits:
+    """A row with no flag set is for training, or for testing if training has a flag of its own."""
+    flagged = {flagged_split(column.title): column for column in columns}
+    rest = next((purpose for purpose in (TRAIN, TEST) if purpose not in flagged), "")
+    splits = np.full(len(columns[0].codes), rest, f"U{len(VALIDATION)}")
+    for purpose in filter(flagged.__contains__, (TRAIN, VALIDATION, TEST)):
+        is_set = np.array([mark_of(value) == 1 for value in flagged[purpose].values])
+        splits[is_set[flagged[purpose].codes]] = purpose
+    return splits
 
 
 def agree(first: Splits, second: Splits) -> Flags:

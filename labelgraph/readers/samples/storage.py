@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -78,17 +79,22 @@ class SparseRows:
 
 
 def spooled(blocks: Iterable[NDArray[np.float32]], width: int) -> Array:
-    """The blocks as one array, by way of a temporary file."""
+    """The blocks as one array, which lies in a temporary file if it is large."""
+    pending, held, size = iter(blocks), [np.zeros((0, width), np.float32)], 0
+    for block in pending:
+        held.append(block)
+        size += block.nbytes
+        if size > IN_MEMORY_BYTES:
+            break
+    else:
+        return np.concatenate(held, out=np.empty((sum(map(len, held)), width), np.float32))
     with TemporaryFile() as file:
         rows = 0
-        for block in blocks:
+        for block in chain(held, pending):
             file.write(np.ascontiguousarray(block, np.float32).data)
             rows += len(block)
         file.flush()
-        if file.tell() > IN_MEMORY_BYTES:
-            return MappedArray(file, 0, (rows, width), np.dtype(np.float32))
-        file.seek(0)
-        return np.fromfile(file, np.float32).reshape(rows, width)
+        return MappedArray(file, 0, (rows, width), np.dtype(np.float32))
 
 
 @contextmanager

@@ -160,7 +160,9 @@ def _by_form(table: LongTable, free: Sequence[Series], request: Request) -> Labe
     """Where neither graph nor titles help: a table of marks, or rows of labels with no header."""
     if request.wants_features:
         return LabelColumns()
-    rest = [column for column in free if not (column.title.is_id or column.title.is_fold)]
+    rest = [
+        column for column in free if not ((column.title.is_id and not column.is_zero_or_one) or column.title.is_fold)
+    ]
     marks = [column for column in rest if _is_binary(column, request)]
     if table.has_header:
         return LabelColumns(marks=marks)
@@ -172,7 +174,8 @@ def _by_form(table: LongTable, free: Sequence[Series], request: Request) -> Labe
 
 
 def _is_text(column: Series, request: Request) -> bool:
-    return column.share(is_number, most=20) < 0.5 and not _is_binary(column, request, strictly=True)
+    is_numeric = column.is_integer or column.share(is_number, most=20) >= 0.5
+    return not is_numeric and not _is_binary(column, request, strictly=True)
 
 
 def _is_binary(column: Series, request: Request, strictly: bool = False) -> bool:
@@ -185,7 +188,8 @@ def _is_binary(column: Series, request: Request, strictly: bool = False) -> bool
 
 def _holds_marks(column: Series, request: Request) -> bool:
     """Whether most cells are marks. One slip must get a message, and not hide what the column is."""
-    return column.share(lambda cell: mark_of(cell) is not None or stated_mark(cell, request.options) is not None) > 0.5
+    options = request.options
+    return column.share(lambda cell: mark_of(cell) is not None or stated_mark(cell, options) is not None) > 0.5
 
 
 def _is_mark_column(column: Series, request: Request, has_cells: bool) -> bool:
@@ -197,7 +201,8 @@ def _is_mark_column(column: Series, request: Request, has_cells: bool) -> bool:
         return is_name and not has_cells and _is_binary(column, request)
     if has_cells or not lexicon.labels(name):
         return _is_binary(column, request)
-    return _holds_marks(column, request) or (not request.wants_features and column.is_integer and not title.is_id)
+    are_counts = not request.wants_features and column.is_integer and not title.is_id
+    return are_counts or _holds_marks(column, request)
 
 
 def _is_titled_as_labels(column: Series, table: LongTable) -> bool:
@@ -285,7 +290,9 @@ def _mark_targets(table: LongTable, columns: Sequence[Series], request: Request)
     rows, values = [], []
     for column in columns:
         targets = np.array([meanings[value] for value in column.values], np.float32)
-        rows.append(np.flatnonzero((targets != 0)[column.codes]))
+        zeros = np.flatnonzero(targets == 0).tolist()
+        is_stored = column.codes != zeros[0] if len(zeros) == 1 else (targets != 0).take(column.codes)
+        rows.append(np.flatnonzero(is_stored))
         values.append(targets[column.codes[rows[-1]]])
     starts = np.cumsum([0, *map(len, rows)])
     matrix = csc_array((np.concatenate(values), np.concatenate(rows), starts), shape=(len(table), len(columns)))

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from labelgraph.readers.reading import Reading
 from labelgraph.readers.samples import splits, titles
 from labelgraph.readers.samples.marks import mark_of
 from labelgraph.readers.samples.request import Request
 from labelgraph.readers.samples.series import LongTable, Measurement, NeedsText, Series
-from labelgraph.readers.samples.spelled_numbers import is_number
 from labelgraph.readers.samples.table_features import is_usable, unique_titles
+from labelgraph.readers.samples.table_ids import is_id
 from labelgraph.readers.samples.table_labels import LabelColumns, find_labels, label_name
 from labelgraph.readers.samples.titles import Title
 from labelgraph.readers.text.decoding import folded
@@ -20,8 +19,7 @@ ROLE_SYNONYMS = {"features": "feature", "ignored": "ignore", "label": "labels"}
 
 _TIME_TITLES = {"start": titles.START_TITLES, "end": titles.END_TITLES, "duration": titles.DURATION_TITLES}
 _TIME_AND_VALUE_TITLES = frozenset(titles.VALUE_TITLES).union(*_TIME_TITLES.values())
-_LEAST_ROWS_TO_COUNT = 20
-"""In fewer rows, whole numbers may rise by chance."""
+_FEW_FLAGS = 10
 
 AnyColumn = Series | Measurement
 
@@ -44,10 +42,11 @@ class Roles:
     def give(self, role: str, columns: Sequence[AnyColumn]) -> None:
         self.given |= dict.fromkeys(columns, role)
 
-    def by_title(self) -> dict[str, str]:
-        names = unique_titles([column.title for column in self.table.columns])
-        roles = (self.given[column] for column in self.table.columns)
-        return {name: "feature" if role == "category" else role for name, role in zip(names, roles, strict=True)}
+    def reading(self) -> Reading:
+        table = self.table
+        roles = [role.replace("category", "feature") for role in map(self.given.__getitem__, table.columns)]
+        by_title = dict(zip(unique_titles([column.title for column in table.columns]), roles, strict=True))
+        return Reading(table.source, table.format, table.has_header, by_title, self.notes)
 
 
 def text_test(request: Request) -> NeedsText:
@@ -86,7 +85,7 @@ def find_roles(table: LongTable, request: Request) -> Roles:
     given = {table.columns[place]: role for place, role in (remembered | stated_roles(all_titles, request)).items()}
     roles = Roles(table, given, set(given))
 
-    split_columns = [column for column in roles.free() if _is_split(column, request)]
+    split_columns = _split_columns(roles.free(), request)
     roles.give("ignore" if roles.with_role("split") else "split", split_columns)
 
     roles.labels = labels = find_labels(table, roles.free(), roles.with_role("labels"), request)
@@ -94,10 +93,10 @@ def find_roles(table: LongTable, request: Request) -> Roles:
     roles.give("label", labels.marks)
     roles.give("ignore", labels.copies)
 
-    has_stated_id = bool(roles.with_role("id"))
     roles.give("ignore", [column for column in roles.free() if column.title.is_fold])
-    roles.give("ignore" if has_stated_id else "id", [column for column in roles.free() if _is_id(column, table)])
-    roles.give("ignore", [c for c in roles.with_role("id") if c.title.label_rank and c not in roles.stated])
+    for column in roles.free():
+        if is_id(column, table):
+            roles.give("ignore" if column.title.label_rank else "id", [column])
 
     if not request.wants_features:
         _find_times_and_values(roles)
@@ -108,59 +107,23 @@ def find_roles(table: LongTable, request: Request) -> Roles:
     return roles
 
 
-def _is_split(column: Series, request: Request) -> bool:
+def _split_columns(free: Sequence[Series], request: Request) -> list[Series]:
+    # Among many columns of 0 and 1, a bare `test` is one more word of a text, or one more label.
+    others = (column for column in free if column.is_zero_or_one and not request.lexicon.labels(column.title))
+    has_words = sum(not splits.is_flag(column) for column in others) > _FEW_FLAGS or request.lexicon.graph is None
+    return [column for column in free if _is_split(column, request, has_words)]
+
+
+def _is_split(column: Series, request: Request, has_words: bool) -> bool:
     title, lexicon = column.title, request.lexicon
     if splits.is_flag(column):
-        return not lexicon.labels(title) and (lexicon.graph is not None or title.key != "train")
-    if splits.has_split_title(title) and len(column.values) <= 20:
-        return (
-            title.key in ("split", "subset", "partition")
-            or splits.names_splits(column)
-            or not is_number("".join(column.values[:1]))
-            or column.is_integer
-        )
+        return not lexicon.labels(title) and not (has_words and title.key in ("train", "test", "val", "dev"))
+    if len(column.values) > splits.MOST_SPLITS:
+        return False
+    if splits.has_split_title(title):  # a `split_time` is none
+        return title.words[-1] in splits.SPLIT_WORDS or title.stem in splits.SPLIT_WORDS or splits.names_splits(column)
     are_labels = all(lexicon.labels(value) for value in column.values if value)  # as `train` may be
     return splits.names_splits(column) and not are_labels
-
-
-def _is_id(column: Series, table: LongTable) -> bool:
-    title = column.title
-    is_text = not column.is_integer and column.share(is_number, most=20) < 0.5
-    if title.is_id:
-        return is_text or column.is_integer or title.key in ("id", "sampleid")
-    is_first_untitled = column is table.columns[0] and (title == "1" or title.is_row_index)
-    if is_text:
-        is_one_word = column.share(lambda cell: " " not in cell or "." in cell[-5:-1]) > 0.9
-        has_many = column.is_unique and (len(table) >= _LEAST_ROWS_TO_COUNT or column is table.columns[0])
-        is_vector = column.share(lambda cell: "|" in cell or cell[0] == "[") > 0.5
-        is_name = (has_many and (is_one_word or title.is_counter)) or _are_file_names(column)
-        return (is_name and not is_vector) or (is_first_untitled and (table.has_header or not is_usable(column)))
-    if not column.is_integer:
-        return False
-    if title.is_row_index or (
-        is_first_untitled and table.has_header and table.columns[-1].title != str(len(table.columns))
-    ):
-        return True
-    return column.is_unique and (title.is_counter or _counts_rows(column))
-
-
-def _are_file_names(column: Series) -> bool:
-    return (
-        column.share(
-            lambda cell: (
-                1 < len(end := cell.rpartition(".")[2]) < min(5, len(cell)) and end[0].isalpha() and end.isalnum()
-            )
-        )
-        > 0.9
-    )
-
-
-def _counts_rows(column: Series) -> bool:
-    """Whether distinct whole numbers rise from row to row, or leave no gap."""
-    if len(column.codes) < _LEAST_ROWS_TO_COUNT or {"", "nan"} & set(column.values):
-        return False
-    numbers = np.array(list(map(float, column.values)))[column.codes]
-    return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) == len(numbers) - 1)
 
 
 def _find_times_and_values(roles: Roles) -> None:

@@ -30,13 +30,15 @@ class Targets:
     is_incomplete: NDArray[np.bool_] | None = None
     """The rows in which a label is unknown unless it is stored."""
     lines: Sequence[int] | NDArray[np.int64] | None = None
-    """Each row's line in the file."""
+    """Each row's line in the file. Empty for frames, which have none."""
     notes: Sequence[str] = ()
 
     def place(self, entry: int) -> str:
         """Where a stored value stands, for a message."""
         row = row_of(entry, self.matrix.indptr)
-        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+        if self.lines is None:
+            return f"row {row}"
+        return f"line {self.lines[row]}" if len(self.lines) else "in an interval"
 
     @classmethod
     def of_numbers(cls, numbers: NDArray[Any], starts: NDArray[Any], source: str, names: Any = None) -> "Targets":

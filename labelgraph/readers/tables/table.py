@@ -139,9 +139,11 @@ def is_header(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """Whether a row holds titles: usual ones, or text above a column of numbers or ids."""
     usual = sure = above_numbers = 0
     for place, cell in enumerate(row):
+        if not _is_text(cell):
+            continue
         below = Column("", [other[place] for other in body[:200] if place < len(other)])
-        if cell and cell not in below.values:
-            above_numbers += bool(below.values) and not below.is_text and _is_text(cell) and cell[0] != "/"
+        if cell not in below.values:
+            above_numbers += bool(below.values) and not below.is_text and cell[0] != "/"
             usual += folded(cell) in _TITLES or bool(_LEVEL.fullmatch(folded(cell)))
             sure += bool(_SURE_TITLE.fullmatch(folded(cell)))
     filled = list(filter(None, row))
@@ -159,4 +161,4 @@ def _is_cased_apart(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 
 
 def _is_text(cell: str) -> bool:
-    return Column("", [cell]).is_text
+    return bool(cell) and not (_NUMBER.fullmatch(cell) or ID.fullmatch(cell))

@@ -1,6 +1,7 @@
 """JSON and YAML, within limits of nesting and size. In YAML every value is text, so `no` and `01` survive."""
 
 import json
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -20,7 +21,8 @@ def read_document(path: PathLike) -> Any:
     text, suffix = read_text(path), suffix_of(path)
     if suffix in (".yaml", ".yml"):
         return parse_yaml(text, path)
-    if suffix in (".jsonl", ".ndjson"):
+    # Hugging Face and pandas write JSON Lines under either suffix.
+    if suffix in (".jsonl", ".ndjson") or re.match(r"\{.*\}\n\{", text):
         return [_json(line, path, number) for number, line in enumerate(text.split("\n")) if line.strip()]
     return _json(text, path)
 

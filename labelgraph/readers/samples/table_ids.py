@@ -1,0 +1,84 @@
+"""Columns that name or count the samples, and so must not become features."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelgraph.readers.samples.pairing import ROW_INDEX
+from labelgraph.readers.samples.series import LongTable, Series
+from labelgraph.readers.samples.spelled_numbers import is_number
+from labelgraph.readers.samples.table_features import is_usable
+from labelgraph.readers.samples.titles import SAMPLE_TITLES
+
+_LEAST_ROWS = 20
+"""In fewer rows, cells may all differ or rise by chance."""
+_LEAST_GROUPS = 20
+"""With fewer, keeping each group whole would leave too coarse a choice of validation rows."""
+_FILE_NAME = re.compile(r".+\.[A-Za-z][A-Za-z\d]{1,3}")
+_PLAIN_TITLES = ("id", "ids")
+
+
+def is_id(column: Series, table: LongTable) -> bool:
+    if column.is_zero_or_one and not column.is_unique:  # `video` and `index` may be words of a text
+        return False
+    is_text = not column.is_integer and column.share(is_number, most=20) < 0.5
+    if column.title.is_id:
+        return is_text or column.is_integer or column.title.key in _PLAIN_TITLES
+    if _is_made_up(column, table):
+        return is_text or column.is_integer
+    if is_text:
+        return _names_rows(column, table)
+    return column.is_integer and column.is_unique and (column.title.is_counter or _counts_rows(column))
+
+
+def key_title(column: Series, table: LongTable) -> str:
+    """What the column is called among a data set's keys."""
+    return ROW_INDEX if _is_made_up(column, table) and column.is_integer else column.title.key
+
+
+def name_column(ids: Sequence[Series], table: LongTable, may_repeat: bool) -> Series | None:
+    """The id that names the samples. One that repeats does so only by its title, its cells or `may_repeat`."""
+
+    def is_name(column: Series) -> bool:
+        is_untitled_text = not (column.is_integer or column.title.is_id)
+        return column.is_unique or may_repeat or column.title.key in SAMPLE_TITLES or is_untitled_text
+
+    def rank(column: Series) -> tuple[bool, int, bool, bool]:
+        key = column.title.key
+        place = SAMPLE_TITLES.index(key) if key in SAMPLE_TITLES and key not in _PLAIN_TITLES else len(SAMPLE_TITLES)
+        return key_title(column, table) == ROW_INDEX, place, not column.is_unique, column.is_integer
+
+    return min(filter(is_name, ids), key=rank, default=None)
+
+
+def group_column(ids: Sequence[Series]) -> Series | None:
+    """The patient or speaker, whose rows belong on one side of a split."""
+    return next((column for column in ids if column.title.is_person and len(column.values) >= _LEAST_GROUPS), None)
+
+
+def _is_made_up(column: Series, table: LongTable) -> bool:
+    """Whether it is pandas' index: so titled, or first and with no title, which is shown as its number."""
+    counts_columns = table.columns[-1].title == str(len(table.columns))
+    is_untitled = table.has_header and column is table.columns[0] and column.title == "1" and not counts_columns
+    return column.title.is_row_index or is_untitled
+
+
+def _names_rows(column: Series, table: LongTable) -> bool:
+    is_first = column is table.columns[0]
+    if column.share(_FILE_NAME.fullmatch) > 0.9 and any(column.values):
+        return True
+    if column.share(lambda cell: "|" in cell or cell[0] == "[") > 0.5:  # lists
+        return False
+    if is_first and not table.has_header and not is_usable(column):
+        return True
+    is_one_word = column.share(lambda cell: " " not in cell) > 0.9
+    return column.is_unique and (len(table) >= _LEAST_ROWS or is_first) and (is_one_word or column.title.is_counter)
+
+
+def _counts_rows(column: Series) -> bool:
+    """Whether distinct whole numbers rise from row to row, or leave no gap."""
+    if len(column.codes) < _LEAST_ROWS or "" in column.values:
+        return False
+    numbers = np.array(list(map(float, column.values)))[column.codes]
+    return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) == len(numbers) - 1)
