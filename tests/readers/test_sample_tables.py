@@ -77,6 +77,9 @@ def whole(source, graph=GRAPH, **arguments):
         ("id,label1,label2\na,dog,lion\nb,dog,\n", {}, [[1, 0, 0, 1], [1, 0, 0, 0]]),
         ("file,labels\na.jpg,dog,lion\nb.jpg,cat\n", {}, [[1, 0, 0, 1], [0, 0, 1, 0]]),
         ("a.jpg,dog,lion\nb.jpg,cat\n", {}, [[1, 0, 0, 1], [0, 0, 1, 0]]),
+        ("a,dog,1\na,cat,0\nb,cat,1\n", {}, [[1, nan, 0, nan], [nan, nan, 1, nan]]),
+        (",0,1,2,3\n0,0,1,0,0\n1,1,0,0,1\n", {}, [[0, 1, 0, 0], [1, 0, 0, 1]]),
+        ("image,cat,lion\n0.jpg,1,1\n1.jpg,u,u\n", {"unknown": "u"}, [[nan, nan, 1, 1], [nan] * 4]),
         ("dog\ncat\n", {}, [[1, 0, 0, 0], [0, 0, 1, 0]]),
         ("id,label,prediction\na,dog,cat\nb,cat,dog\n", {}, [[1, 0, 0, 0], [0, 0, 1, 0]]),
         ("id,class,dog,wolf,cat,lion\na,dog,1,0,0,1\nb,cat,0,0,1,0\n", {}, [[1, 0, 0, 1], [0, 0, 1, 0]]),
@@ -111,6 +114,7 @@ def test_annotations_between_spaces(text, expected):
         [[0, 1, 1, 0], [1, 0, 0, 0]],
         [{"wolf", "cat"}, {"dog"}],
         [[1, 2], [0]],
+        {"wolf": ["a.jpg"], "cat": ["a.jpg"], "dog": ["b.jpg"]},
         {"a": ["wolf", "cat"], "b": "dog"},
         [{"labels": [{"name": "wolf"}, {"name": "cat"}]}, {"labels": ["dog"]}],
         {"a": {"wolf": True, "cat": True, "lion": False, "dog": False}, "b": {"dog": True, "cat": 0, "wolf": 0, "lion": 0}},
@@ -134,6 +138,7 @@ def test_python_data(source):
         ("id,first,second\na,dog,cat\nb,dog,dog\n", {}, "--role first=labels"),
         ("id,a,b,c,d\nx,1,0,0,0\ny,0,1,1,1\n", {}, "--numbering 0"),
         ("id,labels\na,dog\nTotal,\n", {}, "line 3.*totals"),
+        ("id,label,verdict\na,dog,0\na,cat,1\n", {}, "--role verdict=value"),
         ("file,dog,wolf\n", {}, "no rows"),
         ("id,labels\na,dog\n", {"roles": ["lables=labels"]}, "no file.*such a column"),
         ("id,labels\na,dog\n", {"roles": ["id=colour"]}, "the roles here are"),
@@ -200,6 +205,12 @@ def test_ids_and_copies_of_the_labels_are_no_features(extra):
     found, y = whole(saved(extra | features(species=np.array(NAMES)[CLASSES])))
     assert_allclose(found, X, rtol=1e-6)
     assert_array_equal(y, np.eye(4)[CLASSES])
+
+
+def test_a_column_of_marks_that_the_graph_lacks_is_no_feature_by_default():
+    with pytest.raises(lg.InputError, match="--role tiger=feature"):
+        whole(saved(features(**marks(), tiger=Y[::-1, 0])))
+    assert whole(saved(features(**marks(), **{"No Finding": 1 - Y.max(axis=1)})))[0].shape == X.shape
 
 
 def test_features_of_every_type_are_kept():

@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike, from_spreadsheet_text
 from labelgraph.readers.samples.label_cells import LabelCells
-from labelgraph.readers.samples.marks import mark_of
+from labelgraph.readers.samples.marks import mark_of, stated_mark
 from labelgraph.readers.samples.request import Request
 from labelgraph.readers.samples.series import Coder, LongTable, Measurement, NeedsText, Series, table_of_columns
 from labelgraph.readers.samples.spelled_numbers import decimal_mark, is_number, number_of, refusal
 from labelgraph.readers.samples.storage import Array, spooled
 from labelgraph.readers.samples.titles import SAMPLE_TITLES, Title
+from labelgraph.readers.tables.frames import UNTITLED_INDEX
 from labelgraph.readers.tables.table import Column, Table
 from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, separator_of, table_of_text
 from labelgraph.readers.text.decoding import open_text, read_text, suffix_of
@@ -100,7 +101,7 @@ def _dialect(start: str, is_delimited: bool) -> _Dialect:
 def _head_table(text: str, dialect: _Dialect, path: PathLike, request: Request) -> Table:
     has_header = request.options.obey("header")
     table = table_of_text(_with_all_titles(text, dialect.separator), dialect.separator, path, has_header)
-    return table if has_header is not None or table.has_header else with_evident_header(table, request)
+    return with_evident_header(table, request)
 
 
 def _with_all_titles(text: str, separator: str) -> str:
@@ -109,13 +110,26 @@ def _with_all_titles(text: str, separator: str) -> str:
     has_count = len(lines) > 2 and lines[0].strip().isdecimal() and lines[1].count(separator) > 1
     header, *body = (line.rstrip(separator).split(separator) for line in lines[has_count:])
     is_short = len(header) > 1 and {len(row) for row in body} == {len(header) + 1}
-    if not is_short or any(map(is_number, header)) or not is_number(body[0][-1]):
+    if not is_short or any(map(is_number, header)) or not any(filter(is_number, body[0][1:])):
         return text
-    are_names = len({row[0] for row in body}) == len(body) and not Title(header[0].strip('"')).is_id
+    firsts = Column("", [row[0] for row in body])
+    are_names = (
+        firsts.is_unique and (firsts.is_integer or not firsts.is_number) and not Title(header[0].strip('"')).is_id
+    )
     return "\n" * has_count + "id" + separator + "\n".join(lines[has_count:]) if are_names else text
 
 
 def with_evident_header(table: Table, request: Request) -> Table:
+    """The table with the header that labels and marks show, and with a title for pandas' index."""
+    if not table.has_header and request.options.header is None:
+        table = _with_first_row_as_header(table, request)
+    first, *others = table.columns
+    if table.has_header and first.title == "1" and others and others[0].title != "2":  # a blank shows as its number
+        return replace(table, columns=[replace(first, title=UNTITLED_INDEX), *others])
+    return table
+
+
+def _with_first_row_as_header(table: Table, request: Request) -> Table:
     """The table with its first row as the header, if that alone holds no marks or labels, or is pandas' 0, 1, 2."""
     first = [column.cells[0] for column in table.columns]
     filled = list(filter(None, first))
@@ -140,7 +154,9 @@ def _is_titled(column: Column, width: int, request: Request) -> bool:
         or mark_of(title) is not None
     ):
         return False
-    if all(mark_of(cell) is not None for cell in below):
+    if all(mark_of(cell) is not None or stated_mark(cell, request.options) is not None for cell in below):
+        return True
+    if "." not in title and all(_FILE_NAME.fullmatch(cell + " ") for cell in below):
         return True
     words = re.findall(r"\w+", title)
     if title in request.lexicon or any(request.lexicon.labels(word) for word in words):
@@ -160,6 +176,8 @@ class _Parser:
         free = [column for n, column in enumerate(head.columns) if n not in texts]
         # Among labels, `1,3` is two classes.
         self._mark = _mark_of(free) or _mark_of([c for c in head.columns if self._titles[c.place].label_rank < 2])
+        if self._mark is None and separator == ";":
+            _check_points(free, head.source)
         fractional = [column.place for column in free if _is_fractional(column)]
         self.measured = fractional if has_features else []
         self._coders = {place: Coder() for place in sorted(self._titles.keys() - fractional)}
@@ -286,6 +304,16 @@ class _Parser:
 
 def _mark_of(columns: Sequence[Column]) -> str | None:
     return decimal_mark(cell for column in columns for cell in column.values)
+
+
+def _check_points(columns: Sequence[Column], source: str) -> None:
+    """Where cells are parted by semicolons, a point often marks thousands."""
+    for column in (column for column in columns if column.is_number):
+        if cell := next((cell for cell in column.cells if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell)), None):
+            raise InputError(
+                f"{source}, {column.title!r}: the point in {cell!r} may mark thousands or decimals. "
+                "Save the file with commas between cells, and no marks for thousands."
+            )
 
 
 def _is_fractional(column: Column) -> bool:

@@ -44,9 +44,7 @@ def _read_text_table(path: Path, request: Request) -> Content:
 
 
 def _read_sheet(path: Path, request: Request) -> Content:
-    has_header = request.options.obey("header")
-    table = read_table(path, has_header=has_header)
-    table = table if table.has_header or has_header is not None else with_evident_header(table, request)
+    table = with_evident_header(read_table(path, has_header=request.options.obey("header")), request)
     return read_samples_table(long_table(table, "spreadsheet", text_test(request)), request)
 
 
@@ -132,7 +130,9 @@ def _read_path(path: Path, request: Request) -> Content:
 def _of_document(data: Any, source: str, request: Request) -> Content:
     if is_coco(data):
         return read_coco(data, source)
-    return intervals_of_document(data, source) or _of_columns(record_columns(data, source), source, "records", request)
+    return intervals_of_document(data, source) or _of_columns(
+        record_columns(data, source, request.lexicon), source, "records", request
+    )
 
 
 def _of_columns(columns: list[tuple[str, Any]], source: str, form: str, request: Request) -> Content:

@@ -18,7 +18,9 @@ from labelgraph.readers.samples.series import Coder, Series
 from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.text.decoding import folded
 
-_NOTHING = frozenset(("nofinding", "nofindings", "none", "nolabel", "nolabels", "nothing"))
+NOTHING = frozenset(("nofinding", "nofindings", "none", "nolabel", "nolabels", "nothing"))
+"""Words for a sample with no label, as `folded` writes them."""
+
 _USUAL_SEPARATORS = r"[|;,\n\t]"
 _BETWEEN_WORDS = re.compile(r"(?<=[\w)])(?: and |[^\w()]+|__+)(?=\w)")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
@@ -99,12 +101,12 @@ class LabelCells:
             return stated
         if word and word in self._lexicon:
             return 1
-        if not word or folded(word) in _NOTHING:
+        if not word or folded(word) in NOTHING:
             return 0
         return np.nan if word.lower() in MISSING else 1
 
     def _is_known(self, word: str) -> bool:
-        return word in self._lexicon or folded(word) in _NOTHING or word.lower() in MISSING
+        return word in self._lexicon or folded(word) in NOTHING or word.lower() in MISSING
 
     @cached_property
     def _sample(self) -> Sequence[str]:

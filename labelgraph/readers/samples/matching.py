@@ -68,8 +68,10 @@ def matched(
         nodes = _nodes(words, targets, lexicon, source, numbering)
         entry_nodes = nodes[column_of]
         if len(bad := np.flatnonzero(entry_nodes < 0)):
-            place = f"{source}, {targets.place(bad[0])}"
-            raise _unmatched(words[column_of[bad[0]]], place, targets, lexicon, numbering)
+            # One stray word among class numbers leaves them all unmatched.
+            entry = next((entry for entry in bad if not words[column_of[entry]].isdecimal()), bad[0])
+            place = f"{source}, {targets.place(entry)}"
+            raise _unmatched(words[column_of[entry]], place, targets, lexicon, numbering)
         vocabulary = nodes[nodes >= 0] if targets.has_all_columns else graph.label_nodes
     values = _merged(matrix, entry_nodes, len(graph.names))
     if targets.is_incomplete is None or not targets.is_incomplete.any():
@@ -159,7 +161,7 @@ def _unmatched(word: str, place: str, targets: Targets, lexicon: Lexicon, number
         keys = some((repr(graph.keys[node]) for node in nodes), 10)
         return InputError(f"{place}: {len(nodes)} nodes are called {word!r}. Use one of: {keys}.")
     if not targets.has_all_columns:
-        remedy = f"If it stands for no label, pass --absent {word!r}."
+        remedy = "If it is not meant as one, pass it with --absent or --unknown."
     elif len(targets.names or ()) == len(graph.labels):
         remedy = "If the file has the graph's labels in order, under other names, pass --numbering 0."
     else:

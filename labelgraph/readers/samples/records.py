@@ -4,13 +4,14 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from labelgraph.errors import InputError
+from labelgraph.readers.samples.lexicon import Lexicon
 from labelgraph.readers.samples.titles import Title
 
 _ROW_LISTS = ("data", "annotations", "samples", "images", "items", "rows", "records")
 
 
-def record_columns(data: Any, source: str) -> list[tuple[str, list[Any]]]:
-    """From a list of records or of label sets, a mapping from names to either, or a mapping of columns."""
+def record_columns(data: Any, source: str, lexicon: Lexicon) -> list[tuple[str, list[Any]]]:
+    """From records or label sets, or a mapping: from names to either, from labels to samples, or of columns."""
     if isinstance(data, str) or not isinstance(data, Collection) or not len(data):
         raise InputError(f"{source} holds no samples.")
     if not isinstance(data, Mapping):
@@ -21,7 +22,14 @@ def record_columns(data: Any, source: str) -> list[tuple[str, list[Any]]]:
     sizes = {len(value) if isinstance(value, list) else None for value in data.values()}
     if len(sizes) == 1 and sizes.pop() and any(Title(key).label_rank == 3 or key == "id" for key in data):
         return [(str(title), values) for title, values in data.items()]
+    if all(str(key) in lexicon and _lists_samples(value, lexicon) for key, value in data.items()):
+        pairs = [(sample, label) for label, samples in data.items() for sample in samples]
+        return [("sample", [sample for sample, _ in pairs]), ("labels", [label for _, label in pairs])]
     return [("sample", list(data)), *_of_rows(list(data.values()))]
+
+
+def _lists_samples(value: Any, lexicon: Lexicon) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, str) and v not in lexicon for v in value[:3])
 
 
 def _of_rows(rows: list[Any]) -> list[tuple[str, list[Any]]]:

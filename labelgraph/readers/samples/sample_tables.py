@@ -45,7 +45,7 @@ def read_samples_table(table: LongTable, request: Request) -> Dataset | Interval
         data.targets = _with_values(table_targets(table, roles.labels, request), roles, request)
     if request.wants_features:
         _add_features(data, roles, request)
-    data.keys = {key_title(column, table): column.cells for column in roles.with_role("id")}
+    data.keys = {key_title(column): column.cells for column in roles.with_role("id")}
     data.sample_names = None if names is None else names.cells
     if people := group_column(roles.with_role("id")):
         data.groups = people.codes
@@ -61,7 +61,7 @@ def _name_column(roles: Roles) -> Series | None:
     others = (column for column in table.columns if roles.given[column] in ("ignore", "feature"))
     has_numbers = any(isinstance(column, Measurement) or column.share(is_number) > 0.5 for column in others)
     stated = [column for column in ids if column in roles.stated and (column.is_unique or len(ids) == 1)]
-    return stated[0] if stated else name_column(ids, table, may_repeat=len(ids) == 1 and not has_numbers)
+    return stated[0] if stated else name_column(ids, may_repeat=len(ids) == 1 and not has_numbers)
 
 
 def _check_last_row(table: LongTable) -> None:

@@ -1,5 +1,6 @@
 """Splits keep their names. Training rows train, validation rows validate, and test rows are scored."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -36,7 +37,7 @@ def purpose_of(name: str) -> str | None:
     >>> purpose_of("Valid"), purpose_of("train2017"), purpose_of("test_set"), purpose_of("extra")
     ('validation', 'train', 'test', None)
     """
-    return _PURPOSES.get(folded(name).rstrip("0123456789").removesuffix("set"))
+    return _PURPOSES.get(re.sub(r"(set|(19|20)\d\d)$", "", folded(name)))
 
 
 def flagged_split(title: Title) -> str | None:
@@ -56,7 +57,7 @@ def is_flag(column: Series) -> bool:
 
 def names_splits(column: Series) -> bool:
     """Whether the cells alone show it: all are names of splits, or one is for training and another is not."""
-    if len(column.values) > MOST_SPLITS:
+    if len(column.values) > MOST_SPLITS or column.title.is_id:  # `train_1` may be a sample's name
         return False
     purposes = {purpose_of(value) for value in column.values if value}
     return (bool(purposes) and None not in purposes) or (TRAIN in purposes and len(purposes - {None}) > 1)

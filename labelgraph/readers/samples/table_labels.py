@@ -4,6 +4,7 @@ Labels come as cells (a column with each sample's names or numbers) or as marks 
 graph knows is the best evidence; a title such as `label` decides only where the cells are numbers or rivals.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -12,16 +13,18 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, hstack
 
 from labelgraph.errors import InputError, some
-from labelgraph.readers.samples.label_cells import LabelCells
+from labelgraph.readers.samples.label_cells import NOTHING, LabelCells
 from labelgraph.readers.samples.lexicon import Lexicon
 from labelgraph.readers.samples.marks import mark_meanings, mark_of, meanings_note, stated_mark
 from labelgraph.readers.samples.request import Request
-from labelgraph.readers.samples.series import Codes, LongTable, Series
+from labelgraph.readers.samples.series import Codes, LongTable, Measurement, Series
 from labelgraph.readers.samples.spelled_numbers import is_number
+from labelgraph.readers.samples.table_ids import is_id
 from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.samples.titles import Title
 
 _EVIDENT_SHARE = 0.9
+_CLASS_NUMBERS = re.compile(r"[-\d\s.,;|\[\]]*")
 _PREFIXES = frozenset(("label", "labels", "is", "has", "class", "tag", "target", "y", "category", "attr"))
 
 
@@ -70,6 +73,7 @@ def find_labels(table: LongTable, free: Sequence[Series], stated: Sequence[Serie
         found = _chosen(table, named, marks, titled, request) or _by_form(table, free, request)
     else:
         found = LabelColumns()
+    candidates += [column for column in free if column.title.key in NOTHING]  # a column `No Finding`
     chosen = {*found.cells, *found.marks}
     found.copies = [column for column in candidates if column not in chosen]
     if found.cells and not request.wants_features:  # a row's further labels spill into columns without a title
@@ -77,7 +81,7 @@ def find_labels(table: LongTable, free: Sequence[Series], stated: Sequence[Serie
         found.cells += [column for column in untitled if table.has_header and _spills(column, table, found)]
     found.marks.sort(key={column: place for place, column in enumerate(table.columns)}.__getitem__)
     if found.marks and not found.cells:
-        _check_spelling(table, [column for column in free if column not in chosen], found.marks, request)
+        _check_spelling(table, [c for c in free if c not in chosen and c not in found.copies], found.marks, request)
     return found
 
 
@@ -160,15 +164,15 @@ def _by_form(table: LongTable, free: Sequence[Series], request: Request) -> Labe
     """Where neither graph nor titles help: a table of marks, or rows of labels with no header."""
     if request.wants_features:
         return LabelColumns()
-    rest = [
-        column for column in free if not ((column.title.is_id and not column.is_zero_or_one) or column.title.is_fold)
-    ]
+    rest = [c for c in free if not (table.has_header and (c.title.is_fold or is_id(c, table, has_features=False)))]
     marks = [column for column in rest if _is_binary(column, request)]
     if table.has_header:
         return LabelColumns(marks=marks)
     first = rest[0] if len(rest) > 1 and rest[0] is table.columns[0] else None
     if first and first not in marks and (first.is_unique or not first.is_integer):
         rest = rest[1:]  # the samples' names
+    if numbers := [column for column in rest if _CLASS_NUMBERS.fullmatch("".join(column.values[:20]))]:
+        rest = numbers if request.lexicon.graph else rest  # the graph knows none of the other columns' words
     is_matrix = len(rest) > 1 and all(_holds_marks(column, request) for column in rest)
     return LabelColumns(marks=rest) if is_matrix else LabelColumns(cells=rest)
 
@@ -231,16 +235,20 @@ def _check_spelling(table: LongTable, others: list[Series], marks: list[Series],
     alike = [column for column in strangers if spellings.issuperset(column.values)]
     places = {column: place for place, column in enumerate(table.columns)}
     first, last = places[marks[0]], places[marks[-1]]
-    for column in strangers if missing else ():
-        close = get_close_matches(column.title.casefold(), missing, n=1, cutoff=0.65)
-        is_beside = column in alike and first - len(alike) <= places[column] <= last + len(alike)
-        is_between = column in alike and first < places[column] < last and request.wants_features
-        if close or is_between or (is_beside and len(alike) == len(missing)):
-            title, role = column.title, "feature" if request.wants_features else "ignore"
-            raise InputError(
-                f"{table.source}: the graph has no label {title!r}, and the file no column for "
-                f"{some(map(repr, close or sorted(missing)), 3)}. Rename the column, or pass --role {title}={role}."
-            )
+    # One block of marks after the measurements is all labels, whether or not the graph has them.
+    block = table.columns[first : max(places[column] for column in [*marks, *alike]) + 1]
+    follows_features = any(isinstance(column, Measurement) for column in table.columns[:first])
+    is_one_block = request.wants_features and follows_features and {*marks, *alike}.issuperset(block)
+    for column in strangers:
+        place, title = places[column], column.title
+        close = get_close_matches(title.casefold(), missing, n=1, cutoff=0.65)
+        is_among = first < place and (is_one_block or (bool(missing) and place < last and request.wants_features))
+        fills_gap = len(alike) == len(missing) and first - len(alike) <= place <= last + len(alike)
+        if close or (column in alike and (is_among or fills_gap)):
+            names = some(map(repr, close or sorted(missing)), 3)
+            remedy = f"The file has no column for {names}: rename it" if missing else "Add it to the graph"
+            roles = f"--role {title}=feature or " * request.wants_features + f"--role {title}=ignore"
+            raise InputError(f"{table.source}: the graph has no label {title!r}. {remedy}, or pass {roles}.")
 
 
 def _row_codes(columns: Sequence[Series]) -> Codes:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from labelgraph.errors import InputError
 from labelgraph.readers.reading import Reading
 from labelgraph.readers.samples import splits, titles
 from labelgraph.readers.samples.marks import mark_of
@@ -95,7 +96,7 @@ def find_roles(table: LongTable, request: Request) -> Roles:
 
     roles.give("ignore", [column for column in roles.free() if column.title.is_fold])
     for column in roles.free():
-        if is_id(column, table):
+        if is_id(column, table, request.wants_features):
             roles.give("ignore" if column.title.label_rank else "id", [column])
 
     if not request.wants_features:
@@ -142,3 +143,16 @@ def _find_times_and_values(roles: Roles) -> None:
         are_marks = all(mark_of(value) is not None for value in column.values)
         if not roles.with_role("value") and (column.title.key in titles.SURE_VALUE_TITLES or (is_long and are_marks)):
             roles.give("value", [column])
+    rest = [column for column in roles.table.columns if column not in roles.given]
+    if is_long and not roles.with_role("value", "start") and len(rest) == 1 and _has_both_marks(rest[0]):
+        title = rest[0].title
+        raise InputError(
+            f"{roles.table.source}: does {title!r} say whether each row's label holds? If so, pass "
+            f"--role {title}=value, and if not, --role {title}=ignore."
+        )
+
+
+def _has_both_marks(column: AnyColumn) -> bool:
+    return (
+        isinstance(column, Series) and len(column.values) == 2 and set(map(mark_of, column.values)) in ({0, 1}, {-1, 1})
+    )
