@@ -3,6 +3,5 @@
 from labelgraph.errors import needs_extra
 
 with needs_extra("vision"):
-    import av as _av  # noqa: F401
     import transformers as _transformers  # noqa: F401
     from PIL import Image as _Image  # noqa: F401

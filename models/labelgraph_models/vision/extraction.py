@@ -15,8 +15,46 @@ from labelgraph.files import PathLike, written_whole
 from labelgraph.progress import track
 from labelgraph.readers.samples.storage import MappedArray, spooled
 from labelgraph_models.training.hardware import choose_device, mixed_precision_pays
+from labelgraph_models.vision.acceleration import speed_up_for_cpu
 from labelgraph_models.vision.backbone import DEFAULT_BACKBONE, Backbone, Preparation
-from labelgraph_models.vision.images import find_media, video_frames
+from labelgraph_models.vision.images import Media, find_media
+
+_CPU_BATCH = 4
+"""Small enough to stay in the cache."""
+_GPU_BATCH = 64
+_MOST_MOVED = 0.15
+"""How far bfloat16 may move a trial image's features, as a share of their length."""
+
+
+class Encoder:
+    """A backbone set up for extraction on one device."""
+
+    def __init__(self, backbone: str, device: str | None = None, mixed_precision: bool | None = None) -> None:
+        self._device = choose_device(device)
+        self._prepare = Preparation(backbone)
+        self._backbone = Backbone(backbone).to(self._device).eval()
+        self.width = self._backbone.width
+        has_bfloat16 = mixed_precision_pays(self._device)
+        self._is_mixed = (has_bfloat16 and self._bears_bfloat16()) if mixed_precision is None else mixed_precision
+        if self._is_mixed and has_bfloat16 and self._device.type == "cpu":
+            speed_up_for_cpu(self._backbone.network)
+
+    def features(self, images: Iterator[Image.Image]) -> Iterator[NDArray[np.float32]]:
+        """A block of rows for each batch."""
+        size = _CPU_BATCH if self._device.type == "cpu" else _GPU_BATCH
+        while len(batch := self._prepare.batch(islice(images, size))):
+            yield self._run(batch, self._is_mixed)
+
+    def _run(self, batch: NDArray[np.float32], is_mixed: bool) -> NDArray[np.float32]:
+        with torch.no_grad(), torch.autocast(self._device.type, torch.bfloat16, enabled=is_mixed):
+            return self._backbone(torch.from_numpy(batch).to(self._device)).float().cpu().numpy()
+
+    def _bears_bfloat16(self) -> bool:
+        """Some networks are too sensitive for it, and torch gets some shapes of convolution wrong in it."""
+        pixels = np.random.default_rng(0).integers(256, size=(16, 16, 3), dtype=np.uint8)
+        batch = self._prepare.batch([Image.fromarray(pixels)])
+        exact, mixed = self._run(batch, False), self._run(batch, True)
+        return bool(np.linalg.norm(mixed - exact) <= _MOST_MOVED * np.linalg.norm(exact))
 
 
 def extract(
@@ -32,26 +70,9 @@ def extract(
     if not 0 < fps <= 1000:
         raise InputError(f"fps lies between 0 and 1,000, not {fps}.")
     media = find_media([sources] if isinstance(sources, str | os.PathLike) else sources)
-    place, prepare = choose_device(device), Preparation(backbone)
-    network = Backbone(backbone).to(place).eval()
-    is_mixed = mixed_precision_pays(place) if mixed_precision is None else mixed_precision
+    encoder = Encoder(backbone, device, mixed_precision)
     offsets = [0]
-
-    def images() -> Iterator[Image.Image]:
-        for row in track(range(len(media.items)), "Extracting"):
-            offsets.append(offsets[-1])
-            for image in video_frames(media.items[row], fps) if media.are_videos else [media.image(row)]:
-                offsets[-1] += 1
-                yield image
-
-    def blocks() -> Iterator[NDArray[np.float32]]:
-        prepared = map(prepare, images())
-        # On a CPU, a small batch stays in cache.
-        with torch.no_grad(), torch.autocast(place.type, torch.bfloat16, enabled=is_mixed):
-            while batch := list(islice(prepared, 8 if place.type == "cpu" else 64)):
-                yield network(torch.from_numpy(np.stack(batch)).to(place)).float().cpu().numpy()
-
-    features = spooled(blocks(), network.width)
+    features = spooled(encoder.features(_images(media, fps, offsets)), encoder.width)
     arrays: dict[str, Any] = media.facts | ({"offsets": np.array(offsets)} if media.are_videos else {})
     with written_whole(output) as draft, draft.open("wb") as file:
         np.savez(
@@ -61,3 +82,18 @@ def extract(
             **arrays,
         )
     return features.shape
+
+
+def _images(media: Media, fps: float, offsets: list[int]) -> Iterator[Image.Image]:
+    """Every image or frame in turn. The row at which each video ends is added to `offsets`."""
+    rows = track(range(len(media.items)), "Extracting")
+    if not media.are_videos:
+        yield from map(media.image, rows)
+        return
+    from labelgraph_models.vision.video import video_frames
+
+    for row in rows:
+        offsets.append(offsets[-1])
+        for frame in video_frames(media.items[row], fps):
+            offsets[-1] += 1
+            yield frame

@@ -1,11 +1,10 @@
-"""Images from folders or arrays, and frames from video files."""
+"""Finding images and videos in folders or arrays, and reading the images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
@@ -20,7 +19,10 @@ from labelgraph_models.vision.backbone import Preparation
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".m4v", ".ogv")
 
-_CARRIED_KEYS = ("labels", "label_indices", "label_indptr", "label_names", "classes", "is_test", "filename", "id")
+_CARRIED_KEYS = (
+    "labels", "label_indices", "label_indptr", "label_names", "classes", "class_names",
+    "is_test", "split", "filename", "path", "id", "sample_names",
+)  # fmt: skip
 
 
 @dataclass
@@ -42,10 +44,9 @@ class Media:
                 upright = ImageOps.exif_transpose(image)
         except (OSError, Image.DecompressionBombError) as error:
             raise InputError(f"{item} can't be read as an image ({error}). Replace or remove it.") from None
-        # Pillow would clip 16-bit grey to white.
-        return (
-            Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8)) if upright.mode.startswith("I;16") else upright
-        )
+        if upright.mode.startswith("I;16"):  # Pillow would clip 16-bit grey to white
+            return Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        return upright
 
 
 def find_media(sources: Sequence[PathLike]) -> Media:
@@ -56,25 +57,30 @@ def find_media(sources: Sequence[PathLike]) -> Media:
             raise InputError(f"{path}: no such file or folder.")
     if len(paths) == 1 and paths[0].suffix.lower() in (".npz", ".npy"):
         return _of_array(paths[0])
-    found = [(path, file) for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    found = [(root, file) for root, file in found if not any(p.startswith(".") for p in file.relative_to(root).parts)]
-    images, videos = (
-        [(r, f) for r, f in found if f.suffix.lower() in kind] for kind in (IMAGE_SUFFIXES, VIDEO_SUFFIXES)
-    )
+    found = [entry for path in paths for entry in _visible_files(path)]
+    images = [(file, name) for file, name in found if file.suffix.lower() in IMAGE_SUFFIXES]
+    videos = [(file, name) for file, name in found if file.suffix.lower() in VIDEO_SUFFIXES]
     if bool(images) == bool(videos):
         fault = "both images and videos. Pass one kind at a time" if images else "no images or videos"
         raise InputError(f"{paths[0]} holds {fault}.")
-    relative = [file.relative_to(root) if root.is_dir() else Path(file.name) for root, file in images or videos]
-    facts: dict[str, Any] = (
-        {"video": np.array([n.stem for n in relative])}
-        if videos
-        else {"filename": np.array([n.as_posix() for n in relative])}
-    )
-    if all(len(name.parts) > 1 for name in relative):
-        facts["classes"], facts["labels"] = np.unique(
-            [name.parent.as_posix() for name in relative], return_inverse=True
-        )
-    return Media([file for _, file in images or videos], facts, are_videos=bool(videos))
+    files, names = zip(*(images or videos), strict=True)
+    facts: dict[str, Any] = {}
+    if videos:
+        facts["video"] = np.array([name.stem for name in names])
+    else:
+        facts["filename"] = np.array([name.as_posix() for name in names])
+    if all(len(name.parts) > 1 for name in names):
+        folders = [name.parent.as_posix() for name in names]
+        facts["classes"], facts["labels"] = np.unique(folders, return_inverse=True)
+    return Media(files, facts, are_videos=bool(videos))
+
+
+def _visible_files(source: Path) -> list[tuple[Path, Path]]:
+    """Each file, and its name within the source."""
+    if not source.is_dir():
+        return [(source, Path(source.name))]
+    named = ((file, file.relative_to(source)) for file in sorted(source.rglob("*")))
+    return [(file, name) for file, name in named if not any(part.startswith(".") for part in name.parts)]
 
 
 def _of_array(path: Path) -> Media:
@@ -87,27 +93,6 @@ def _of_array(path: Path) -> Media:
     return Media(images, {key: array[:] for key, array in arrays.items()})
 
 
-def video_frames(path: Path, fps: float) -> Iterator[Image.Image]:
-    """The frame on show at the centre of each 1/fps seconds."""
-    try:
-        with path.open("rb") as file, av.open(file, "r") as container:
-            stream = container.streams.video[0]
-
-            usual, taken, end, first = 1 / float(stream.average_rate or 25), 0, 0.0, None
-            for frame in container.decode(stream):
-                first = frame.time or 0 if first is None else first
-                end = (end if frame.time is None else frame.time - first) + usual
-                while (taken + 0.5) / fps < end - 1e-6:
-                    yield frame.to_image().rotate(frame.rotation, expand=True)
-                    taken += 1
-            if first is None:
-                raise IndexError("it has no frames")
-            if not taken:
-                yield frame.to_image()
-    except (av.FFmpegError, IndexError) as error:
-        raise InputError(f"{path} can't be read as a video ({error}). Replace or remove it.") from None
-
-
 @dataclass
 class _Prepared:
     media: Media
@@ -117,7 +102,7 @@ class _Prepared:
         return len(self.media.items)
 
     def __getitem__(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
-        return np.stack([self.prepare(self.media.image(row)) for row in rows])
+        return self.prepare.batch(map(self.media.image, rows))
 
 
 def labelled_images(source: PathLike, backbone: str) -> Dataset:
