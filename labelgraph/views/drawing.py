@@ -26,7 +26,7 @@ def draw(
         weights: A learned weight for each of `graph.edges`, to show with it.
     """
     if Path(path).suffix.lower() in (".html", ".htm"):
-        from labelgraph.views.page import write_page
+        from labelgraph.views.page.writing import write_page
 
         if masks:
             raise InputError("Masks are a figure: write them to .svg, .png or .pdf.")

@@ -1,0 +1,56 @@
+// The reader's changes: kept in the browser between visits, and written out as a recipe for `build`.
+const STORAGE_KEY = `labelgraph-review-${graph.review.id}`;
+const SENSE = "senses";
+const EDGE = "remove";
+const MEMBERSHIP = "remove_members";
+
+// A change is { kind, nodes, synsets }. An edge's nodes are coarse then fine; a membership's, label then concept.
+const changeId = ({ kind, nodes }) => `${kind} ${nodes}`;
+const review = { changes: new Map(), place: -1 };
+
+function loadReview() {
+  try {
+    const { changes, place } = JSON.parse(localStorage.getItem(STORAGE_KEY)) ?? { changes: [], place: -1 };
+    Object.assign(review, { changes: new Map(changes), place });
+  } catch {
+    // Without storage, a review lasts until the page closes.
+  }
+}
+
+function saveReview() {
+  try {
+    localStorage.setItem(STORAGE_KEY, JSON.stringify({ changes: [...review.changes], place: review.place }));
+  } catch {
+    onbeforeunload = review.changes.size ? (event) => event.preventDefault() : null;
+  }
+  dispatchEvent(new Event("reviewchanged"));
+}
+
+const hasChange = (change) => review.changes.has(changeId(change));
+const chosenSynsets = (node) => review.changes.get(changeId({ kind: SENSE, nodes: [node] }))?.synsets;
+
+function makeChange(change) {
+  review.changes.set(changeId(change), change);
+  saveReview();
+}
+
+function undoChange(change) {
+  review.changes.delete(changeId(change));
+  saveReview();
+}
+
+function recipeText() {
+  const ofKind = (kind) => [...review.changes.values()].filter((change) => change.kind === kind);
+  const chosen = ofKind(SENSE).map(({ nodes, synsets }) => [graph.review.senseKeys[nodes[0]], synsets]);
+  const senses = [...graph.review.senses, ...chosen];
+  const strikes = [EDGE, MEMBERSHIP]
+    .map((kind) => [kind, ofKind(kind).map(({ nodes }) => nodes.map((node) => graph.keys[node]))])
+    .filter(([, pairs]) => pairs.length);
+  const edits = [...graph.review.edits, ...(strikes.length ? [Object.fromEntries(strikes)] : [])];
+  const sections = [
+    senses.length && `"senses": ${JSON.stringify(Object.fromEntries(senses), null, 2)}`,
+    edits.length && `"edits": [\n  ${edits.map((edit) => JSON.stringify(edit)).join(",\n  ")}\n]`,
+    ...graph.review.settings,
+  ];
+  return `{\n${sections.filter(Boolean).join(",\n")}\n}\n`;
+}
