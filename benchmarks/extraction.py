@@ -49,10 +49,7 @@ def main():
     exact = jobs.pop("transformers, float32")()
     for name, job in jobs.items():
         moved = np.linalg.norm(job() - exact, axis=1) / np.linalg.norm(exact, axis=1)
-        report(
-            f"{name}: distance from float32's features",
-            f"{moved.mean():.1%} of their length, at most {moved.max():.1%}",
-        )
+        report(f"{name}: features move by", f"{moved.mean():.1%} of their length, at most {moved.max():.1%}")
 
 
 if __name__ == "__main__":

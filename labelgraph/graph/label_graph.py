@@ -296,7 +296,7 @@ class LabelGraph:
         return f"LabelGraph({layers}; {len(self.edges):,} edges)"
 
     def _repr_svg_(self) -> str:
-        from labelgraph.views.figures import notebook_svg
+        from labelgraph.views.drawing import notebook_svg
 
         return notebook_svg(self)
 

@@ -14,7 +14,7 @@ from labelgraph.files import PathLike, written_whole
 from labelgraph.views.text import printable
 
 # Blue and vermilion stay apart for colour-blind readers; negative lines are dashed as well.
-POSITIVE, NEGATIVE, DOUBTFUL, MUTED = "#0072b2", "#d55e00", "#ffe9a8", "#777777"
+POSITIVE, NEGATIVE, DOUBTFUL, MUTED = "#0072b2", "#d55e00", "#e6a800", "#777777"
 FORMATS = (".svg", ".png", ".pdf")
 
 _LONGEST_NAME = 34

@@ -6,18 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.edges import GROUPING, IS_A
+from labelgraph.graph.edges import GROUPING, IS_A, Edges
 
 NO_PARENT = -1
 
 
-def parents(graph: LabelGraph) -> NDArray[np.int64]:
-    """The node above that best holds each node: the nearest, then one that it is a kind of, then the closest."""
+def grouping_edges(graph: LabelGraph) -> Edges:
+    """The edges whose source holds their target."""
     edges = graph.edges
     rows, concepts = graph.membership.nonzero()
-    is_membership = np.isin(edges.pair_codes, concepts.astype(np.int64) << 32 | graph.label_nodes[rows])
+    is_membership = np.isin(edges.pair_codes, Edges(concepts, graph.label_nodes[rows]).pair_codes)
     crosses = graph.layer_of[edges.source] < graph.layer_of[edges.target]
-    edges = edges[crosses & (edges.sign > 0) & (is_membership | np.isin(edges.reason, GROUPING))]
+    return edges[crosses & (edges.sign > 0) & (is_membership | np.isin(edges.reason, GROUPING))]
+
+
+def parents(graph: LabelGraph) -> NDArray[np.int64]:
+    """The node above that best holds each node: the nearest, then one that it is a kind of, then the closest."""
+    edges = grouping_edges(graph)
     best_first = edges[np.lexsort((-edges.score, ~np.isin(edges.reason, IS_A), -graph.layer_of[edges.source]))]
     children, first = np.unique(best_first.target, return_index=True)
     parent_of = np.full(len(graph.names), NO_PARENT)

@@ -40,7 +40,7 @@ def test_sweep_writes_nothing(cli):
 def test_inspect_label_and_diff(cli, pets):
     lg.save(pets, "old.npz")
     lg.save(pets.replace(edges=pets.is_a).reorder(["cat", "dog", "wolf", "car", "bus"]), "new.npz")
-    assert "-  car   labels  1.00  sibling" in cli("inspect", "old.npz", "--label", "dog").stdout
+    assert "Negative edges, same layer (1)\n  car  1.00  sibling" in cli("inspect", "old.npz", "--label", "dog").stdout
     changes = json.loads(cli("diff", "old.npz", "new.npz", "--json").stdout)
     assert {kind: len(entries) for kind, entries in changes.items()} == {"label columns changed": 2, "edges removed": 5}
     assert cli("diff", "old.npz", "old.npz").stdout == "No differences.\n"

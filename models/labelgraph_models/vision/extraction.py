@@ -23,7 +23,7 @@ _CPU_BATCH = 4
 """Small enough to stay in the cache."""
 _GPU_BATCH = 64
 _MOST_MOVED = 0.15
-"""How far bfloat16 may move a trial image's features, as a share of their length."""
+"""How far bfloat16 may move trial images' features, as a share of their length."""
 
 
 class Encoder:
@@ -35,7 +35,9 @@ class Encoder:
         self._backbone = Backbone(backbone).to(self._device).eval()
         self.width = self._backbone.width
         has_bfloat16 = mixed_precision_pays(self._device)
-        self._is_mixed = (has_bfloat16 and self._bears_bfloat16()) if mixed_precision is None else mixed_precision
+        if mixed_precision is None:
+            mixed_precision = has_bfloat16 and (backbone == DEFAULT_BACKBONE or self._bears_bfloat16())
+        self._is_mixed = mixed_precision
         if self._is_mixed and has_bfloat16 and self._device.type == "cpu":
             speed_up_for_cpu(self._backbone.network)
 
@@ -51,8 +53,8 @@ class Encoder:
 
     def _bears_bfloat16(self) -> bool:
         """Some networks are too sensitive for it, and torch gets some shapes of convolution wrong in it."""
-        pixels = np.random.default_rng(0).integers(256, size=(16, 16, 3), dtype=np.uint8)
-        batch = self._prepare.batch([Image.fromarray(pixels)])
+        pixels = np.random.default_rng(0).integers(256, size=(_CPU_BATCH, 16, 16, 3), dtype=np.uint8)
+        batch = self._prepare.batch(map(Image.fromarray, pixels))
         exact, mixed = self._run(batch, False), self._run(batch, True)
         return bool(np.linalg.norm(mixed - exact) <= _MOST_MOVED * np.linalg.norm(exact))
 

@@ -21,11 +21,15 @@ function kindChoice(chosen) {
   return element("select", { id: "show", ariaLabel: "Nodes to show", onchange }, ...options);
 }
 
-const nodesUnder = (node) => (childrenOf[node].length ? childrenOf[node] : membersOf[node]);
+// The next level of a deep hierarchy, or else the members.
+function nodesUnder(node) {
+  const isDeep = childrenOf[node].some((child) => childrenOf[child].length);
+  return isDeep ? childrenOf[node] : membersOf[node];
+}
 
 function nodeCard(node) {
   const under = nodesUnder(node);
-  const named = under.slice(0, CHILDREN_NAMED).map((child) => graph.names[child]);
+  const named = under.slice(0, CHILDREN_NAMED).map((child) => graph.plainNames[child]);
   const rest = under.length > named.length ? ` and ${number(under.length - named.length)} more` : "";
   return element("li", {}, nodeLink(node), element("div", { className: "note" }, named.join(", ") + rest));
 }

@@ -38,16 +38,18 @@ function senseChoice(node, options) {
   for (const radio of radios) radio.onchange = () => chooseSense(node, radio.value);
   const typed = typedSense(node);
   const current = () => chosenSynsets(node) ?? options[0].value;
-  const isInQueue = graph.doubts[review.place] === node;
+  const isInQueue = () => graph.doubts[review.place] === node;
   const confirm = () => {
     chooseSense(node, current());
-    if (isInQueue) stepQueue(1);
+    if (isInQueue()) stepQueue(1);
   };
+  const confirmButton = button("", confirm, "primary");
   const parts = [
     ...options.map((option, place) => element("label", {}, radios[place], optionText(option))),
-    element("p", { className: "actions" }, button(isInQueue ? "Confirm and go on" : "Confirm", confirm, "primary"), typed),
+    element("p", { className: "actions" }, confirmButton, typed),
   ];
   const showReview = () => {
+    confirmButton.textContent = isInQueue() ? "Confirm and go on" : isReviewed(node) ? "Confirmed ✓" : "Confirm";
     for (const radio of radios) radio.checked = radio.value === current();
     typed.value = radios.some((radio) => radio.checked) ? "" : current();
   };
