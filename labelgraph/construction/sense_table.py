@@ -49,18 +49,24 @@ def _sealed(table: str) -> str:
 def given_synsets(labels: Vocabulary, overrides: Overrides | None, wordnet: WordNet) -> dict[int, tuple[int, ...]]:
     """The synsets of the labels that need no choice, by position: overrides first, then ids and references."""
     given = _overridden(labels, overrides, wordnet) if overrides is not None else {}
-    stray_ids = []
+    stray_ids, unknown_names = [], {}
     for row, (name, label_id) in enumerate(zip(labels.names, labels.ids, strict=True)):
         reference = next(filter(is_reference, (name.partition(" ")[0], label_id or "")), None)
         if reference and row not in given:
             try:
                 given[row] = (wordnet.synset(reference),)
-            except InputError:
+            except InputError as error:
+                if "." in reference and name.startswith(reference):  # a synset's name, unlike an id, fits any version
+                    given[row], unknown_names[reference] = (), str(error)
+                    continue
                 stray_ids.append(reference)
                 # A few slips are usual in published tables. More mean another WordNet, and then the ids
                 # that do exist here may name the wrong synsets.
                 if reference != label_id or name == label_id or len(stray_ids) > _STRAY_ID_SHARE * len(labels.names):
                     raise
+    if unknown_names:
+        heading = "These labels keep their place, but have no sense. Correct them, or give them one with --senses:"
+        log.warning("\n  ".join([heading, *unknown_names.values()]))
     if stray_ids:
         log.warning(f"WordNet lacks the ids {some(stray_ids)}, so those labels go by their names.")
     return given

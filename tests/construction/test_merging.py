@@ -77,6 +77,12 @@ def test_numbers_that_fit_two_sources_are_refused(tmp_path):
         read_annotations(tmp_path / "data.npz", lg.merge([["dog", "cat"], ["oak", "bus"]]))
 
 
+def test_a_negated_name_is_no_kind_of_what_it_negates():
+    graph = lg.merge([["helmet", "mask", "dog"], ["NoHelmet", "without_mask", "not dog"]])
+    assert len(graph.labels) == 6
+    assert "general" not in graph.layers
+
+
 def test_two_labels_of_one_source_stay_two():
     assert lg.merge([["sofa", "couch", "cake", "donut"], ["sofa"]]).labels == ("sofa", "couch", "cake", "donut")
     assert "cake" not in above(lg.merge([["cake", "donut"], ["sofa"]]), "donut")
@@ -138,3 +144,12 @@ def test_cifar_and_imagenet(real_data):
     cifar, imagenet = label_sources(graph)
     assert len(np.intersect1d(cifar.columns, imagenet.columns)) > 15
     assert "bear" in above(graph, "brown bear")
+
+
+@pytest.mark.parametrize("suffix", ["yaml", "json", "graphml"])
+def test_a_merged_graph_is_exported_whole(tmp_path, suffix):
+    graph = lg.merge([lg.build(["dog", "cat", "oak"], exclusive=True), ["poodle", "elm", "bus"]])
+    lg.export(graph, tmp_path / f"graph.{suffix}")
+    again = lg.from_taxonomy(tmp_path / f"graph.{suffix}")
+    assert again == graph
+    assert np.array_equal(again.vectors, graph.vectors)

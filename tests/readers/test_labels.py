@@ -137,3 +137,10 @@ def test_unknown_and_absent_reach_the_annotations(cli):
     for option, is_linked in (("--absent", True), ("--unknown", False)):
         cli("build", "--annotations", "train.csv", option, "u")
         assert lg.load("train.npz").masks("labels").H_p[0, 1] == is_linked
+
+
+def test_synset_names_that_wordnet_lacks_keep_their_place(caplog):
+    names = ("teapot.n.01", "yield_sign.n.01", "saucpan.n.01", "spoon.n.01")
+    assert lg.build(names).labels == names
+    (warning,) = (record.message for record in caplog.records if record.levelname == "WARNING")
+    assert all(part in warning for part in ("yield_sign.n.01", "saucpan.n.01", "saucepan.n.01"))

@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from labelgraph.construction.senses import choose_senses
 from labelgraph.errors import InputError, did_you_mean
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.edges import DECLARED
 from labelgraph.graph.sense import Sense
 from labelgraph.readers.tables.table import ID
 from labelgraph.readers.taxonomies.vocabulary import Vocabulary
@@ -28,15 +31,13 @@ class Mention:
     shared_id: str | None
     """Its id, unless that is a row's number, which says nothing outside its file."""
     is_label: bool
+    is_wordnet_concept: bool
+    """Whether `build` made it, rather than a taxonomy or the user."""
     sense: Sense | None
     synsets: tuple[int, ...]
     """Head first. Empty if the user set the label apart."""
     exact_synset: int | None
     """The synset that says all that the name does, as `car` does for Cars but not for Red car."""
-
-    @property
-    def is_wordnet_concept(self) -> bool:
-        return not self.is_label and self.sense is not None and self.shared_id in self.sense.synsets
 
 
 @dataclass(eq=False)
@@ -68,13 +69,24 @@ def mentions_of(source: int, graph: LabelGraph, apart: Collection[str], wordnet:
     if lacking := [node for node in labels if node not in senses]:
         names = Vocabulary(tuple(graph.names[node] for node in lacking), tuple(graph.ids[node] for node in lacking))
         senses |= dict(zip(lacking, choose_senses(names, wordnet=wordnet), strict=True))
+    declared = graph.edges[(graph.edges.sign > 0) & np.isin(graph.edges.reason, DECLARED)]
+    is_stated = graph.is_label | np.isin(np.arange(len(graph.names)), np.r_[declared.source, declared.target])
     mentions = []
-    for node in labels + (~graph.is_label).nonzero()[0].tolist():
+    for node in labels + np.flatnonzero(~graph.is_label).tolist():
         name, node_id, sense = graph.names[node], graph.ids[node], senses.get(node)
         synsets = tuple(map(wordnet.synset, sense.keys)) if sense and name not in apart else ()
-        shared_id = None if node_id is None or node_id.isdecimal() else node_id
-        exact = _exact_synset(name, sense, synsets, wordnet) if sense and synsets else None
-        mentions.append(Mention(source, node, name, shared_id, bool(graph.is_label[node]), sense, synsets, exact))
+        mention = Mention(
+            source,
+            node,
+            name,
+            shared_id=None if node_id is None or node_id.isdecimal() else node_id,
+            is_label=bool(graph.is_label[node]),
+            is_wordnet_concept=not is_stated[node],
+            sense=sense,
+            synsets=synsets,
+            exact_synset=_exact_synset(name, sense, synsets, wordnet) if sense and synsets else None,
+        )
+        mentions.append(mention)
     return mentions
 
 
@@ -100,12 +112,8 @@ def joined(
         for own in sources:
             pending = [mention for mention in own if mention.is_label == are_labels]
             earlier = [node for node in nodes if node.first.name not in apart]
-            found = _matches(
-                [m for m in pending if m.name not in apart and declared.get(m) not in by_group],
-                earlier,
-                declared,
-                wordnet,
-            )
+            undecided = [m for m in pending if m.name not in apart and declared.get(m) not in by_group]
+            found = _matches(undecided, earlier, declared, wordnet)
             for mention in pending:
                 group = declared.get(mention, -1)
                 node, why = (by_group[group], "declared") if group in by_group else found.get(mention, (None, ""))

@@ -120,20 +120,18 @@ def _assembled(
     added = without_cycles(by_wordnet, stated, names)
     known = _united([_implied(graph, place, nodes) for graph, place in zip(graphs, places, strict=True)], places, count)
     above = reachable(known + added)
-    nested = csr_array(added > (added + stated) @ (added + stated) + stated)
+    steps = added + stated
+    nested = csr_array(added > steps @ steps + stated)  # a grandparent needs no edge
 
     labels = np.flatnonzero(is_label)
     implied = csr_array(above.multiply(is_label[:, None])) + mask(labels, labels, above.shape)
     groups, negative = carried_exclusions(graphs, places, implied)
-    positive = [_positive_edges(graph).renumbered(place) for graph, place in zip(graphs, places, strict=True)]
-    guessed = [part[part.reason == Reason.RELATEDNESS] for part in positive]
-    stronger = [part[part.reason != Reason.RELATEDNESS] for part in positive]
-    edges = Edges.join(Edges(*nested.nonzero(), reason=Reason.HYPERNYM), *stronger, negative, *guessed)
+    edges = _edges(graphs, places, nested, negative)
 
     is_attribute = np.zeros(count, bool)
     for graph, place in zip(graphs, places, strict=True):
         is_attribute[place[graph.edges.target[graph.edges.reason == Reason.ATTRIBUTE]]] = True
-    layers = layers_of(stated + added, is_label, is_attribute & ~is_label)
+    layers = layers_of(steps, is_label, is_attribute & ~is_label)
     order = np.concatenate(list(layers.values()))
     number = np.argsort(order)
     senses = {
@@ -141,7 +139,7 @@ def _assembled(
     }
     graph = LabelGraph(
         {layer: [names[node] for node in own] for layer, own in layers.items()},
-        edges[edges.source != edges.target].renumbered(number),
+        edges.renumbered(number),
         label_nodes=number[labels],
         ids=[next(filter(None, (mention.shared_id for mention in nodes[n].mentions)), None) for n in order],
         membership=csr_array(above[labels][:, order]),
@@ -155,7 +153,9 @@ def _names(nodes: list[Node]) -> list[str]:
     """A WordNet concept goes by its synset's name where a label has its word."""
     labels = {mention.name for node in nodes if node.first.is_label for mention in node.mentions}
     firsts = [node.first for node in nodes]
-    return [str(m.shared_id) if m.is_wordnet_concept and m.name in labels else m.name for m in firsts]
+    return [
+        m.shared_id or f"{m.name} (concept)" if m.is_wordnet_concept and m.name in labels else m.name for m in firsts
+    ]
 
 
 def _united(matrices: Sequence[csr_array], places: Places, count: int) -> csr_array:
@@ -180,6 +180,16 @@ def _implied(graph: LabelGraph, place: NDArray[np.int64], nodes: list[Node]) -> 
     is_shared = np.array([n >= 0 and bool(nodes[n].why) and not nodes[n].first.is_wordnet_concept for n in place])
     ancestors = graph.ancestors().multiply((is_shared & ~graph.is_label)[:, None])
     return csr_array(mask(graph.label_nodes[rows], columns, ancestors.shape) + ancestors)
+
+
+def _edges(graphs: Sequence[LabelGraph], places: Places, nested: csr_array, negative: Edges) -> Edges:
+    """Where the sources disagree on a pair, a guess of relatedness yields to a negative edge."""
+    lower, upper = nested.nonzero()
+    positive = [_positive_edges(graph).renumbered(place) for graph, place in zip(graphs, places, strict=True)]
+    guessed = [part[part.reason == Reason.RELATEDNESS] for part in positive]
+    stronger = [part[part.reason != Reason.RELATEDNESS] for part in positive]
+    edges = Edges.join(Edges(upper, lower, reason=Reason.HYPERNYM), *stronger, negative, *guessed)
+    return edges[edges.source != edges.target]
 
 
 def _positive_edges(graph: LabelGraph) -> Edges:

@@ -23,7 +23,7 @@ def kinds(nodes: Sequence[Node], graphs: Sequence[LabelGraph], wordnet: WordNet)
     shape = len(nodes), len(wordnet)
     heads = {n: node.surest.synsets[0] for n, node in enumerate(nodes) if node.first.is_label and node.surest.synsets}
     may_be_general = (n for n, node in enumerate(nodes) if node.first.is_label or node.first.is_wordnet_concept)
-    exact = {n: nodes[n].surest.exact_synset for n in may_be_general if nodes[n].surest.exact_synset is not None}
+    exact = {n: synset for n in may_be_general if (synset := nodes[n].surest.exact_synset) is not None}
     lineage = mask(list(heads), list(heads.values()), shape) @ wordnet.lineage.astype(bool)
     lower, upper = (lineage @ mask(list(exact), list(exact.values()), shape).T).nonzero()
     is_silent = [not graph.exclusive and "taxonomy" not in graph.provenance.get("recipe", {}) for graph in graphs]
@@ -46,7 +46,7 @@ def without_cycles(added: csr_array, stated: csr_array, names: Sequence[str]) ->
     _, component = connected_components(stated, connection="strong")
     if len(circle := np.flatnonzero(np.bincount(component)[component] > 1)):
         raise InputError(
-            f"The sources disagree on which is more general: {some(names[node] for node in circle)}. "
+            f"The sources disagree on which is more general: {some(names[node] for node in circle.tolist())}. "
             "Name one of these labels in `apart`, or take it out of `same`."
         )
     _, component = connected_components(stated + added, connection="strong")

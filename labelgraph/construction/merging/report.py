@@ -32,7 +32,8 @@ def merge_record(nodes: Sequence[Node], nested: csr_array) -> dict[str, Any]:
 
 def merge_text(record: Mapping[str, Any]) -> str:
     """The record's main points, with the joins that deserve a look first."""
-    alike, unlike = [], []
+    alike: list[str] = []
+    unlike: list[str] = []
     for entry in record["joined"]:
         names = list(dict.fromkeys(entry["names"]))
         is_alike = len(set(map(folded, names))) == 1

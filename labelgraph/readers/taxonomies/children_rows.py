@@ -18,6 +18,8 @@ def has_children_rows(source: Source) -> bool:
         return False
     if _has_titles(source):
         return True
+    if len(source.table.columns) == 2 and not _has_colons(source):
+        return False
     rows = list(_rows(source).values())
     parents, children = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
     is_one_kind = Column("", parents).is_number == Column("", children).is_number
@@ -76,7 +78,7 @@ def _rows(source: Source) -> dict[int, list[str]]:
     elif len(table.columns) == 1:
         rows = {number: line.split() for number, line in source.lines.items()} if source.start else {}
     else:
-        if not _has_titles(source):
+        if table.lines[0] > 1 and not _has_titles(source):
             table = read_table(source.given, has_header=bool(source.options.obey("header")))
         rows = dict(zip(table.lines, zip(*(column.cells for column in table.columns), strict=True), strict=True))
         if _has_titles(source) and len(table.columns) == 2:

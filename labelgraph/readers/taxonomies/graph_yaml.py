@@ -1,11 +1,13 @@
 """labelgraph's own YAML, which people write and edit. See docs/taxonomies.md."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError, did_you_mean
@@ -14,7 +16,9 @@ from labelgraph.graph.edges import Edges, Reason
 from labelgraph.graph.sense import Sense
 from labelgraph.graph.structure import implied_membership
 
-_SECTIONS = ("layers", "labels", "positive", "negative", "exclusive", "membership", "ordered", "senses", "provenance")
+_SECTIONS = (
+    "layers", "labels", "positive", "negative", "exclusive", "membership", "ordered", "senses", "vectors", "provenance",
+)  # fmt: skip
 _SIGNS = {"positive": 1, "negative": -1}
 
 
@@ -49,6 +53,9 @@ def graph_document(graph: LabelGraph) -> dict[str, Any]:
     document["membership"] = {keys[graph.label_nodes[row]]: [keys[n] for n in implied[row]] for row in unusual}
     document["ordered"] = None if graph.ordered else "no"
     document["senses"] = {keys[node]: asdict(sense) for node, sense in graph.senses.items()}
+    if graph.vectors is not None:
+        rows = graph.vectors.astype("<f2")
+        document["vectors"] = {key: b64encode(row.tobytes()).decode() for key, row in zip(keys, rows, strict=True)}
     document["provenance"] = graph.provenance and json.dumps(graph.provenance | {"exported": graph.fingerprint})
     return {section: content for section, content in document.items() if content}
 
@@ -133,6 +140,7 @@ def _graph(document: Mapping[str, Any]) -> LabelGraph:
         membership=csr_array(membership),
         exclusive=list(map(members, document.get("exclusive") or [])),
         senses=senses,
+        vectors=_vectors(document.get("vectors"), [str(entry.get("key")) for entry in flat]),
         ordered=str(document.get("ordered")).lower() not in ("no", "false"),
         provenance=provenance,
     )
@@ -140,6 +148,15 @@ def _graph(document: Mapping[str, Any]) -> LabelGraph:
         return graph
     # The recipe of the exported graph would undo the user's edits.
     return graph.replace(provenance={key: value for key, value in provenance.items() if key != "recipe"})
+
+
+def _vectors(encoded: Mapping[str, str] | None, keys: list[str]) -> NDArray[np.float16] | None:
+    """A node that was added or renamed by hand gets zeros."""
+    if not encoded:
+        return None
+    rows = {key: np.frombuffer(b64decode(text), "<f2") for key, text in encoded.items()}
+    unknown = np.zeros_like(next(iter(rows.values())))
+    return np.stack([rows.get(key, unknown) for key in keys])
 
 
 def _listed(nodes: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import accumulate, pairwise, product
+from itertools import pairwise, product
 
 from labelgraph.errors import InputError
 from labelgraph.graph.edges import Reason
@@ -12,6 +12,7 @@ from labelgraph.readers.taxonomies.layer_columns import (
     NOT_GROUPS,
     PARENT_TITLE,
     Layer,
+    carried_on,
     chosen_layers,
     described,
     parent_first,
@@ -83,7 +84,7 @@ def _filled_down(source: Source, groups: Column, names: Column) -> Column:
     if not (is_written_once and groups.cells[0] and groups.place < names.place):
         return groups
     source.notes.append(f"A blank under {groups.title} stands for the group above it.")
-    return Column(groups.title, list(accumulate(groups.cells, lambda above, cell: cell or above)), groups.place)
+    return Column(groups.title, carried_on(groups.cells), groups.place)
 
 
 def _layer_titles(source: Source, layers: list[Layer]) -> list[str]:
@@ -115,6 +116,9 @@ def _found_layers(source: Source) -> list[Layer]:
     names = names or name_column(source, source.free_columns)
     candidates = [column for column in columns if column is not names]
     groups = stated or _group_columns(candidates, names)
+    is_ragged = any("" in column.cells for column in columns)
+    if is_ragged and not (stated or source.table.has_header):  # untitled rows of any length could be anything
+        groups = []
 
     layers: list[list[Column]] = []
     for column in groups:

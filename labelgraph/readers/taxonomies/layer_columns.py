@@ -52,6 +52,14 @@ def parent_first(source: Source, first: Column, second: Column) -> tuple[Column,
     return fewer, more
 
 
+def carried_on(cells: Iterable[str]) -> list[str]:
+    """The cells, with each blank standing for the one before it, as under merged cells."""
+    filled: list[str] = []
+    for cell in cells:
+        filled.append(cell or (filled[-1] if filled else ""))
+    return filled
+
+
 def check_roots(source: Source, parents: Mapping[str, int], children: Set[str]) -> None:
     """Refuse a root that is only another spelling of a child. `parents` gives each one's line."""
     roots = {folded(name): name for name in sorted(parents.keys() - children) if name}

@@ -1,12 +1,12 @@
 """Taxonomies as 0/1 tables: a row for each label and a column for each group, perhaps under level titles."""
 
 import re
-from itertools import accumulate
 
 from labelgraph.errors import InputError
 from labelgraph.readers.tables.table import GROUP_TITLE, Column, Table
 from labelgraph.readers.taxonomies.group_tables import mark_overlaps
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
+from labelgraph.readers.taxonomies.layer_columns import carried_on
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.taxonomies.vocabulary import holds_samples, name_column, vocabulary_of
 from labelgraph.readers.text.decoding import folded
@@ -66,7 +66,7 @@ def read_memberships(source: Source) -> Hierarchy:
     labels = list(range(len(rows)))
     hierarchy.groups = {label: [] for label in labels}
     # A title spans the columns up to the next, as merged cells do. "Level 2, INDOOR:" also names a parent.
-    spans = dict(zip(table.columns, accumulate(table.group_titles, lambda title, cell: cell or title), strict=False))
+    spans = dict(zip(table.columns, carried_on(table.group_titles), strict=False))
     is_titled = len(set(map(spans.get, marked))) > 1 and all(map(spans.get, marked))
     stated = {}
     for column in marked:

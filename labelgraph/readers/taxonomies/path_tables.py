@@ -147,6 +147,8 @@ def _ragged_columns(source: Source) -> list[Column]:
         return []
     pairs = (zip(upper.cells, lower.cells, strict=True) for upper, lower in pairwise(texts))
     is_ragged = not any(below and not above for above, below in chain(*pairs))
+    paths = set(zip(*(column.cells for column in texts), strict=True))
+    is_ragged = is_ragged and len(paths) > 0.9 * len(texts[0].cells)
     has_ids = any(not column.is_text and column.is_unique for column in source.free_columns)
     # With an id, a row that has no name is a nameless label.
     return texts if is_ragged and not (has_ids and titled(NODE_NAME_TITLES, texts[-1:])) else []
