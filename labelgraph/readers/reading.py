@@ -91,7 +91,8 @@ class ReadOptions:
             raise InputError(f"{some(sorted(both))} can't be both unknown and absent.")
         if given.get("numbering", "0") not in NUMBERINGS:
             raise InputError(f"The numbering is one of {some(NUMBERINGS)}, not {given['numbering']!r}.")
-        return cls(**given | {"roles": _roles(given.get("roles", {}))})
+        given["roles"] = _roles(given.get("roles", {}))
+        return cls(**given)
 
     def given(self) -> dict[str, Any]:
         """The options that are set, as JSON data that `of` takes."""
@@ -113,7 +114,7 @@ class ReadOptions:
         """`{place in titles: role}` for the columns that the user gave one of these roles."""
         self._offered["columns"] |= dict.fromkeys(titles)
         self._offered["roles"] |= dict.fromkeys(roles)
-        chosen = {}
+        chosen: dict[int, str] = {}
         for column, role in self.roles.items():
             if role in roles and (places := _places_of(column, titles)):
                 self._obeyed.add(f"role {column}")

@@ -26,7 +26,7 @@ def stated_targets(graph: LabelGraph, files: Sequence[Dataset]) -> Annotations:
 
 def sample_names(files: Sequence[Dataset]) -> list[str]:
     """A name for each row of `stated_targets`: the sample's own or its row number, and for a frame its number too."""
-    names = []
+    names: list[str] = []
     for file in files:
         prefix = f"{file.source}:" if len(files) > 1 else ""
         own = file.sample_names or [f"{prefix}{row}" for row in range(len(file))]

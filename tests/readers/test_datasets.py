@@ -188,6 +188,7 @@ def test_tfrecords_match_their_arrays(real_data):
     )
     np.testing.assert_array_equal(records.features[1], arrays.features[1])
     assert (records.targets.matrix != arrays.targets.matrix).nnz == 0
+    assert records.sample_names == arrays.sample_names
     assert read_dataset(folder / "audioset/tfrecord").features[0].shape == (10, 128)
     assert read_dataset(folder / "yt8m/tfrecord/validate*.tfrecord").features[np.arange(2)].shape == (2, 1152)
     expected = np.load(folder / "yt8m-metrics/expected.npz")["dequantized_0_to_255"]

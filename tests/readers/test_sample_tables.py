@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -309,6 +310,14 @@ def test_mulans_label_file_beats_the_count_in_the_relation():
     header = "".join(f"@attribute {name} {{0,1}}\n" for name in ("a", "b", "dog", "cat"))
     found, y = whole(saved(f"@relation 'pets: -C 2'\n{header}@data\n1,1,0,1\n", "pets-train.arff"))
     assert_array_equal(np.c_[found, y], [[1, 1, 0, nan, 1, nan]])
+
+
+def test_parquet_files_may_name_their_class_numbers():
+    info = {"info": {"features": {"label": {"_type": "ClassLabel", "names": ["lion", "dog"]}}}}
+    pyarrow.parquet.write_table(
+        pyarrow.table({"label": [0, 1, -1]}, metadata={"huggingface": json.dumps(info)}), "a.parquet"
+    )
+    assert_array_equal(targets("a.parquet"), [[0, 0, 0, 1], [1, 0, 0, 0], [nan] * 4])
 
 
 def test_vectors_in_cells():

@@ -224,7 +224,7 @@ def _arrange(files: list[Dataset], layout: Layout, columns: list[FeatureColumn] 
             feature_layout.arrange_columns(file, columns)
         if _form(file) != _form(files[0]):
             raise InputError(f"{files[0].source} has {_form(files[0])}, but {file.source} has {_form(file)}.")
-    described = columns and [list(column) for column in columns]
+    described = [list(column) for column in columns or ()]
     return {"width": files[0].width, "columns": described, "indices": indices or layout.get("indices"), "bytes": scale}
 
 

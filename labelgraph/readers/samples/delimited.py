@@ -110,7 +110,7 @@ def _with_all_titles(text: str, separator: str) -> str:
     has_count = len(lines) > 2 and lines[0].strip().isdecimal() and lines[1].count(separator) > 1
     header, *body = (line.rstrip(separator).split(separator) for line in lines[has_count:])
     is_short = len(header) > 1 and {len(row) for row in body} == {len(header) + 1}
-    if not is_short or any(map(is_number, header)) or not any(filter(is_number, body[0][1:])):
+    if not is_short or any(map(is_number, header)) or not any(cell and is_number(cell) for cell in body[0][1:]):
         return text
     firsts = Column("", [row[0] for row in body])
     are_names = (

@@ -57,7 +57,7 @@ def scale_bytes(files: Sequence[Dataset], remembered: str | None) -> str | None:
     samples = [sample_of(file) for file in files]
     are_bytes = [sample.dtype == np.uint8 for sample in samples]
     others = [sample for sample, is_bytes in zip(samples, are_bytes, strict=True) if not is_bytes]
-    fit_bytes = bool(others) and all(np.isin(sample, np.arange(256)).all() for sample in others)
+    fit_bytes = bool(others) and all((sample == np.clip(sample, 0, 255).round()).all() for sample in others)
     are_flags = any(are_bytes) and all(s.max() <= 1 for s, is_bytes in zip(samples, are_bytes, strict=True) if is_bytes)
     scale = remembered or ("plain" if fit_bytes or are_flags else "quantised" if any(are_bytes) else None)
     for file in (file for file, is_bytes in zip(files, are_bytes, strict=True) if is_bytes):

@@ -150,7 +150,8 @@ class LabelCells:
 
     def _marks(self) -> np.ndarray | None:
         """Distinct cells × labels, if each cell is a row of marks such as `[1, 0, 1, 0]` or `1010`."""
-        count, rows = self._lexicon.label_count, []
+        count = self._lexicon.label_count
+        rows: list[list[float | None]] = []
         for cell in self.column.values:
             is_bits = len(cell) == count > 2 and not cell.strip("01") and cell not in self._lexicon
             words = list(cell) if is_bits else re.findall(r"[^\s|;,\[\]()]+", cell)

@@ -69,7 +69,7 @@ def matched(
         entry_nodes = nodes[column_of]
         if len(bad := np.flatnonzero(entry_nodes < 0)):
             # One stray word among class numbers leaves them all unmatched.
-            entry = next((entry for entry in bad if not words[column_of[entry]].isdecimal()), bad[0])
+            entry = next((entry for entry in bad.tolist() if not words[column_of[entry]].isdecimal()), int(bad[0]))
             place = f"{source}, {targets.place(entry)}"
             raise _unmatched(words[column_of[entry]], place, targets, lexicon, numbering)
         vocabulary = nodes[nodes >= 0] if targets.has_all_columns else graph.label_nodes

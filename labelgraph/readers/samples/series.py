@@ -19,7 +19,7 @@ Codes = NDArray[np.integer]
 NeedsText = Callable[[Sequence[Title]], set[int]]
 """Given all titles, the places of the columns that must not become measurements."""
 
-_NAME_FIELDS = ("label", "name", "class", "category")
+_NAME_FIELDS = ("label", "name", "class", "category", "path")
 
 
 @dataclass(frozen=True, eq=False)

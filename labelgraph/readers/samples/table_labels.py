@@ -24,6 +24,8 @@ from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.samples.titles import Title
 
 _EVIDENT_SHARE = 0.9
+_FEW = 50
+"""Among more columns of marks, such as the words of a text, some resemble a label by chance."""
 _CLASS_NUMBERS = re.compile(r"[-\d\s.,;|\[\]]*")
 _PREFIXES = frozenset(("label", "labels", "is", "has", "class", "tag", "target", "y", "category", "attr"))
 
@@ -232,7 +234,7 @@ def _check_spelling(table: LongTable, others: list[Series], marks: list[Series],
     missing = {lexicon.graph.names[node].casefold() for node in lexicon.graph.label_nodes if node not in marked}
     strangers = [column for column in others if not column.title.is_fold and _is_binary(column, request)]
     spellings = {value for column in marks for value in column.values}
-    alike = [column for column in strangers if spellings.issuperset(column.values)]
+    alike = {column for column in strangers if spellings.issuperset(column.values)}
     places = {column: place for place, column in enumerate(table.columns)}
     first, last = places[marks[0]], places[marks[-1]]
     # One block of marks after the measurements is all labels, whether or not the graph has them.
@@ -241,7 +243,7 @@ def _check_spelling(table: LongTable, others: list[Series], marks: list[Series],
     is_one_block = request.wants_features and follows_features and {*marks, *alike}.issuperset(block)
     for column in strangers:
         place, title = places[column], column.title
-        close = get_close_matches(title.casefold(), missing, n=1, cutoff=0.65)
+        close = get_close_matches(title.casefold(), missing if len(strangers) <= _FEW else (), n=1, cutoff=0.65)
         is_among = first < place and (is_one_block or (bool(missing) and place < last and request.wants_features))
         fills_gap = len(alike) == len(missing) and first - len(alike) <= place <= last + len(alike)
         if close or (column in alike and (is_among or fills_gap)):

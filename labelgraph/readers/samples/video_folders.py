@@ -63,8 +63,8 @@ def frame_targets(data: Dataset, intervals: Intervals, fps: float | None) -> Dat
         raise InputError(f"{intervals.source} has timed intervals, so {data.source} must hold named videos.")
     annotated = list(intervals.videos)
     places = paired_rows(data.sample_names, annotated, data.source, intervals.source)
-    rows = np.flatnonzero(places >= 0)
-    if not len(rows):
+    rows = np.flatnonzero(places >= 0).tolist()
+    if not rows:
         return None
     # Under the data's own names, so that they pair again at once.
     videos = {data.sample_names[row]: intervals.videos[annotated[places[row]]] for row in rows}

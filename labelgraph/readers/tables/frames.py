@@ -1,8 +1,10 @@
 """Typed tables: pandas, polars and Arrow frames, and Parquet files."""
 
+import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from labelgraph.errors import InputError, needs_extra
@@ -45,9 +47,32 @@ def frame_columns(frame: Any, source: str) -> dict[str, NDArray[Any]]:
     for series in wrapped.iter_columns():
         title = UNTITLED_INDEX if series.name == "__index_level_0__" else str(series.name)
         columns[title] = _values(series)
+    for title, names in _class_names(frame).items():
+        if title in columns:
+            columns[title] = np.fromiter((_named(numbers, names) for numbers in columns[title]), object)
     if not columns or not len(wrapped):
         raise InputError(f"{source} has no rows.")
     return columns
+
+
+def _class_names(frame: Any) -> dict[str, list[str]]:
+    """Hugging Face stores class numbers, and keeps their names in the schema of the Parquet file."""
+    metadata = getattr(getattr(frame, "schema", None), "metadata", None)
+    if not isinstance(metadata, dict) or b"huggingface" not in metadata:
+        return {}
+    class_names = {}
+    for title, feature in json.loads(metadata[b"huggingface"]).get("info", {}).get("features", {}).items():
+        item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if item.get("_type") == "ClassLabel" and item.get("names"):
+            class_names[title] = item["names"]
+    return class_names
+
+
+def _named(numbers: Any, names: list[str]) -> Any:
+    """A class that is withheld has the number -1."""
+    if isinstance(numbers, np.ndarray):
+        return [_named(number, names) for number in numbers]
+    return names[int(numbers)] if numbers is not None and 0 <= numbers < len(names) else float("nan")
 
 
 def _values(series: Any) -> NDArray[Any]:

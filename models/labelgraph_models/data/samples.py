@@ -196,8 +196,9 @@ class Samples:
         file_of = self._file_of(rows)
         local = rows - self._file_starts[file_of]
         starts = np.zeros(len(rows), int) if starts is None else starts
-        lengths = (self._all_lengths[rows] - starts).clip(max=time)
+        lengths = self._all_lengths[rows] - starts
         time = time or int(lengths.max())
+        lengths = lengths.clip(max=time)
         features = (
             self._frames(file_of, local, starts, lengths, time) if self.is_sequence else self._rows(file_of, local)
         )

@@ -138,10 +138,12 @@ def _of_items(items: Any, has_backbone: bool) -> Dataset:
     lengths = np.array([shape[0] for shape in shapes]) if is_sequence else None
     data = Dataset("The data", _Items(items), width=int(np.prod(widths.pop())), lengths=lengths)
     if labels:
-        stacked = vstack(labels) if issparse(labels[0]) else np.concatenate(labels)
-        are_names = stacked.dtype.kind == "U"
-        attach(
-            data,
-            Targets.of_sets(stacked[:, None], data.source) if are_names else Targets.of_array(stacked, data.source),
-        )
+        attach(data, _targets_of(labels, data.source))
     return data
+
+
+def _targets_of(labels: list[Any], source: str) -> Targets:
+    stacked = vstack(labels) if issparse(labels[0]) else np.concatenate(labels)
+    if stacked.dtype.kind == "U":
+        return Targets.of_sets([[name] for name in stacked.tolist()], source)
+    return Targets.of_array(stacked, source)
