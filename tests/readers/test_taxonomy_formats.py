@@ -63,6 +63,7 @@ def read(tmp_path):
         ("trees.bin", "animal;B01\npet;B01.100\ndog;B01.100.200\ncat;B01.100.300\nwolf;B01.400\n"),
         ("numbered.txt", "1. animal\n  1.1 pet\n    1.1.1 dog\n    1.1.2 cat\n  1.2 wolf\n"),
         ("codes.csv", "code,name\n11,animal\n111,pet\n1111,dog\n1112,cat\n112,wolf\n"),
+        ("dashes.csv", "code,name\nT1,animal\nT1-1,pet\nT1-1-1,dog\nT1-1-2,cat\nT1-2,wolf\n"),
         ("headings.md", "# animal\n## pet\n- dog\n- cat\n## wolf\n"),
         ("videos.json", {"version": "1", "database": {}, "taxonomy": [{"nodeName": "animal", "nodeId": "animal0", "parentId": None}] + [{"nodeName": c, "nodeId": f"{c}0", "parentId": f"{p}0", "parentName": p} for p, c in PAIRS]}),
         ("wrapped.json", {"version": "1", "taxonomy": {"animal": {"pet": ["dog", "cat"], "wolf": []}}}),
@@ -130,6 +131,14 @@ def test_ranks_nest_and_keep_namesakes_apart(read):
 def test_a_column_that_nests_among_the_groups_is_a_layer(read):
     text = "department,category,name,stock\nfood,fruit,apple,low\nfood,fruit,pear,high\nfood,nuts,pecan,low\nhome,saws,hacksaw,low\n"
     assert list(read("shop.csv", text).layers) == ["department", "category", "name"]
+
+
+def test_levels_may_be_codes(read):
+    assert links(read("a.csv", "Tier 1,Tier 2,Tier 3\nA,B100,C100\nA,B101\n")) == {
+        ("A", "B100"),
+        ("A", "B101"),
+        ("B100", "C100"),
+    }
 
 
 def test_merged_cells_hold_for_the_rows_below(read):

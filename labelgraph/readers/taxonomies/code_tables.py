@@ -12,7 +12,8 @@ from labelgraph.readers.taxonomies.layer_columns import described
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.taxonomies.vocabulary import name_column
 
-_DOTTED = re.compile(r"[A-Za-z]{0,3}\d+(\.\w+)*\.?")
+_DOTTED = re.compile(r"(?=\w)[A-Za-z]{0,3}\d*([.-]\w+)*\.?")
+_DOT = re.compile(r"[.-]")
 _SAMPLE_ROWS = 200
 
 
@@ -52,7 +53,7 @@ def _code_column(source: Source) -> Column | None:
         if not all(map(_DOTTED.fullmatch, column.cells[:_SAMPLE_ROWS])) or not column.is_unique:
             continue
         codes = {cell.rstrip(".") for cell in column.cells}
-        parents = [code.rpartition(".")[0] for code in codes if "." in code and not code.endswith(".0")]
+        parents = [_starts(code)[0] for code in codes if _DOT.search(code) and not code.endswith(".0")]
         if parents and sum(parent in codes for parent in parents) > 0.8 * len(parents):
             return column
     return next(filter(_has_nested_starts, source.free_columns), None)
@@ -69,7 +70,7 @@ def _has_nested_starts(column: Column) -> bool:
 
 def _starts(code: str) -> list[str]:
     """The codes that could lie above this one, nearest first. With no dots, as in `111` under `11`, any start."""
-    ends = [dot.start() for dot in re.finditer(r"\.", code)] if "." in code else range(1, len(code))
+    ends = [dot.start() for dot in _DOT.finditer(code)] or range(1, len(code))
     return [code[:end] for end in reversed(ends)]
 
 

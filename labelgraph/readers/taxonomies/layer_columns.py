@@ -33,10 +33,11 @@ def stem_of(column: Column) -> str:
 
 
 def level_columns(columns: Sequence[Column]) -> list[Column]:
-    """The largest family of text columns that are numbered alike, as `Tier 1` and `Tier 2` or untitled ones are."""
+    """The largest family of columns that are numbered alike, as `Tier 1` and `Tier 2` or untitled ones are."""
     families: dict[str, list[Column]] = {}
     for column in columns:
-        if stem_of(column) != column.key and column.is_text and not PARENT_TITLE.fullmatch(column.key):
+        is_key = not stem_of(column) and (column.is_number or (column.is_id and column.is_unique))
+        if stem_of(column) != column.key and not is_key and not PARENT_TITLE.fullmatch(column.key):
             families.setdefault(stem_of(column), []).append(column)
     return max(families.values(), key=len, default=[])
 

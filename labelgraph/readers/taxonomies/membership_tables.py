@@ -22,12 +22,10 @@ def _mark(cell: str) -> bool | None:
 
 def _is_mostly_marks(column: Column) -> bool:
     """One slip, or a row of totals, must not hide what the table is. An index has only one 0 and one 1."""
+    if not 0 < len(column.values) < 8 or all(_mark(value) is None for value in column.values):
+        return False
     sample = column.cells[:200]
-    return (
-        bool(column.values)
-        and len(column.values) < 8
-        and 3 * sum(_mark(cell) is not None for cell in sample) > 2 * len(sample)
-    )
+    return 3 * sum(_mark(cell) is not None for cell in sample) > 2 * len(sample)
 
 
 def _marks(table: Table, column: Column) -> list[bool | None]:

@@ -69,13 +69,15 @@ def _untitled_pointers(source: Source) -> list[Column]:
     """A column of which every cell is another row's id, but for those that mark a root."""
     columns = source.free_columns
     keys = [column for column in columns if column.is_unique and (column.key in NODE_ID_TITLES or column.place == 0)]
-    for key in keys if len(columns) > 2 else ():
+    is_ragged = not source.table.has_header and sum("" in column.cells for column in columns) > 1
+    for key in keys if len(columns) > 2 and not is_ragged else ():
         for column in columns:
             strays = {cell.lower() for cell in {*column.cells} - key.values}
             has_roots = bool(strays) and strays <= set(_NO_PARENT)
             points_at_itself = any(cell == own for cell, own in zip(column.cells, key.cells, strict=True))
             is_number = not column.is_text and source.table.has_header  # a count or a flag, for all we know
-            if has_roots and not is_number and not points_at_itself and column.values & key.values:
+            is_mostly_ids = 2 * sum(cell in key.values for cell in column.cells) > len(column.cells)
+            if has_roots and is_mostly_ids and not (is_number or points_at_itself):
                 return [column]
     return []
 
