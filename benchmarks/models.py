@@ -14,7 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, relu
 
 import labelgraph as lg
 from labelgraph_models import LayeredLoss, create_model
-from labelgraph_models.networks.cut import normalised_cut, segment_count
+from labelgraph_models.networks.encoders.cut import normalised_cut, segment_count
 
 
 class DenseMaskedSINN(nn.Module):

@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from labelgraph.views.reports import evaluation_text
-from labelgraph_cli.options import FILE, as_json, data_options, label_options, print_json
+from labelgraph.views.tables import write_table
+from labelgraph_cli.options import FILE, allow_shift, as_json, data_options, label_options, print_json
 from labelgraph_cli.outputs import output_path
 
 
@@ -14,6 +15,7 @@ from labelgraph_cli.outputs import output_path
 @click.option("--only-labels", type=FILE, help="Score only the labels in this list.")
 @click.option("--per-label", type=FILE, help="Write each label's AP to this .csv or .tsv file.")
 @click.option("--allow-seen", is_flag=True, help="Accept rows that the graph learned its edges from.")
+@allow_shift
 @data_options
 @label_options
 @as_json
@@ -25,7 +27,6 @@ def command(run: Path, data: tuple[Path, ...], per_label: Path | None, as_json: 
       labelgraph evaluate run --data test.npz --json
     """
     from labelgraph_models import evaluate, load_model
-    from labelgraph_models.training.results import write_table
 
     table = per_label and output_path(per_label)
     result = evaluate(load_model(run, device=None), data, **options)

@@ -54,13 +54,18 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 data_options = together(
-    click.option("--annotations", type=FILE, help="Labels or timed intervals, if the data files hold none."),
+    click.option("--annotations", type=FILE, multiple=True, help="Labels or timed intervals, if the data holds none."),
     click.option("--fps", type=float, help="Feature frames a second, for timed intervals."),
     click.option("--split", help="Use this split of the annotations or table."),
+    read_options,
+)
+
+allow_shift = click.option(
+    "--allow-shift", is_flag=True, help="Accept features far outside those of the training data."
 )
 
 label_options = together(
-    click.option("--observe", multiple=True, metavar="LAYER", help="Give the model this layer's true labels."),
+    click.option("--observe", multiple=True, metavar="LAYER", help="Give the model a layer's or node's true values."),
     click.option("--close-labels/--no-close-labels", default=None, help="A label turns on the labels above it too."),
 )
 
@@ -77,9 +82,7 @@ training_options = together(
     click.option("--graph", required=True, help="A graph file, or a shipped graph's name."),
     click.option("--data", type=FILE, multiple=True, required=True, help="Training data. Repeat it for more."),
     click.option("--val", type=FILE, help="Validation data. [default: a part of the training data]"),
-    click.option(
-        "--model", help="logistic, binn, sinn, lstm, bilstm, silstm, tdn or tdn-sinn. [default: sinn or silstm]"
-    ),
+    click.option("--model", help="flat, binn, sinn, lstm, bilstm, silstm, tcn, tcn-sinn, tdn or tdn-sinn."),
     click.option("--paper", is_flag=True, default=None, help="The papers' equations exactly."),
     click.option("--config", help="A YAML file of settings, or a preset such as paper-youtube8m."),
     click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in trunk=512,512."),

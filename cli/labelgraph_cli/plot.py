@@ -34,7 +34,8 @@ def weights(run: Path, label: str | None, output: Path) -> None:
     Example:
       labelgraph plot weights run -o weights.html
     """
-    from labelgraph_models import load_model, plots
+    from labelgraph_models import load_model
+    from labelgraph_models.inference import plots
 
     plots.weights(load_model(run), output_path(output), label)
 
@@ -50,7 +51,8 @@ def messages(run: Path, output: Path, **options: Any) -> None:
     Example:
       labelgraph plot messages run --data test.npz --sample 7 --label dog -o why.png
     """
-    from labelgraph_models import load_model, plots
+    from labelgraph_models import load_model
+    from labelgraph_models.inference import plots
 
     plots.messages(load_model(run), path=output_path(output), **options)
 
@@ -66,7 +68,8 @@ def gain(run: Path, baseline: Path, output: Path, **options: Any) -> None:
     Example:
       labelgraph plot gain run --baseline flat --data test.npz -o gain.svg
     """
-    from labelgraph_models import load_model, plots
+    from labelgraph_models import load_model
+    from labelgraph_models.inference import plots
 
     plots.gain(load_model(run), load_model(baseline), path=output_path(output), **options)
 
@@ -81,7 +84,8 @@ def timeline(run: Path, output: Path, **options: Any) -> None:
     Example:
       labelgraph plot timeline run --data split1.npz --sample 01-1 -o timeline.svg
     """
-    from labelgraph_models import load_model, plots
+    from labelgraph_models import load_model
+    from labelgraph_models.inference import plots
 
     plots.timeline(load_model(run), path=output_path(output), **options)
 
@@ -96,6 +100,7 @@ def scenes(run: Path, output: Path, **options: Any) -> None:
     Example:
       labelgraph plot scenes run --data frames.npz -o scenes.png
     """
-    from labelgraph_models import load_model, plots
+    from labelgraph_models import load_model
+    from labelgraph_models.inference import plots
 
     plots.scenes(load_model(run), path=output_path(output), **options)

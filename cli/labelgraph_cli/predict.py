@@ -38,16 +38,15 @@ def command(
     """
     from labelgraph.readers.samples.observations import read_observations
     from labelgraph_models import load_model
-    from labelgraph_models.data.sources import open_samples
-    from labelgraph_models.training import results
-    from labelgraph_models.training.prediction import scored
-    from labelgraph_models.training.preparation import backbone_of
+    from labelgraph_models.inference import results
+    from labelgraph_models.inference.inputs import samples_for
+    from labelgraph_models.inference.prediction import scored
 
     suffix = output and output_path(output).suffix.lower()
     if suffix not in (None, ".csv", ".tsv") and (suffix != ".npz" or top or segments):
         raise click.UsageError("Scores go to an .npz, .csv or .tsv file; --top and --segments to a .csv or .tsv file.")
     model = load_model(run, device=None)
-    samples = open_samples(data, model.graph, backbone=backbone_of(model), labelled=False)
+    samples = samples_for(model, data, labelled=False)
     known = read_observations(observed, model.graph, samples.names) if observed else None
     inputs = scored(model, samples, observed=known), model.graph, samples
     rows = (

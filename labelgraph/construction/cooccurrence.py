@@ -36,6 +36,7 @@ NEGATIVE_ODDS_IN_VIDEOS = 0.1
 LEAST_SUPPORT = 3
 """A positive pair shares this many samples or videos; a negative one would by chance."""
 
+_PER_NODE = 10
 _BLOCK_CELLS = 1 << 23
 
 
@@ -43,7 +44,7 @@ def learn_edges(
     graph: LabelGraph,
     annotations: Any,
     *,
-    per_node: int = 10,
+    per_node: int = _PER_NODE,
     false_discovery_rate: float | None = None,
     close_labels: bool = False,
     split: str | None = None,
@@ -81,6 +82,15 @@ def learn_edges(
     records = [{"source": Path(file.source).name} | witnesses(graph, file, rows) for file, rows in chosen]
     history = [*graph.provenance.get("learned_from", []), *records]
     return recorded(graph.replace(edges=edges), settings, learned_from=history)
+
+
+def relearned_edges(graph: LabelGraph, targets: Annotations, lengths: np.ndarray | None = None) -> LabelGraph:
+    """The graph with its co-occurrence edges learned from these implied targets alone. `lengths` are of videos."""
+    recipe, others = graph.provenance.get("recipe", {}), graph.edges[graph.edges.reason != Reason.CO_OCCURRENCE]
+    lengths = np.ones(len(targets), int) if lengths is None else lengths
+    per_node, rate = recipe.get("per_node", _PER_NODE), recipe.get("false_discovery_rate")
+    bare = graph.replace(edges=others)
+    return bare.replace(edges=Edges.join(others, _significant(bare, Tallies(targets), lengths, per_node, rate)))
 
 
 def _training_rows(files: Sequence[Dataset], split: str | None) -> list[NDArray[np.int64]]:

@@ -11,8 +11,9 @@ from scipy.special import expit, log_expit
 
 from labelgraph import Reason
 from labelgraph_models import SINN, LayeredLoss, TDNEncoder, create_model
-from labelgraph_models.networks import products, two_way
-from labelgraph_models.networks.cut import normalised_cut, segment_count
+from labelgraph_models.networks import products
+from labelgraph_models.networks.encoders.cut import normalised_cut, segment_count
+from labelgraph_models.networks.messages import two_way
 
 SIZES = st.lists(st.integers(1, 5), min_size=1, max_size=4)
 
@@ -30,9 +31,9 @@ def randomised(model):
 
 def wire_matrices(model):
     """`[channel, plane, target, source]`, dense."""
-    wires, count = model.inference.wiring.wires, len(model.graph.names)
+    wires, count = model.messages.wiring.wires, len(model.graph.names)
     matrices = np.zeros((2, 4, count, count))
-    matrices[wires.channel, wires.plane, wires.target, wires.source] = model.inference.wire_weights().detach().numpy()
+    matrices[wires.channel, wires.plane, wires.target, wires.source] = model.messages.wire_weights().detach().numpy()
     return matrices
 
 
@@ -43,9 +44,9 @@ def two_passes(graph, x, p, message, known=None):
     for way, order in (("down", 1), ("up", -1)):
         for layer in range(len(graph.layers))[::order]:
             own, new = graph.span(layer), np.zeros_like(x)
-            new[..., own] = message(way, layer, a[way], x) + p[f"inference.b_{way}"][own]
+            new[..., own] = message(way, layer, a[way], x) + p[f"messages.b_{way}"][own]
             a[way][..., own] = clamp(new)[..., own]
-    return clamp(p["inference.U_down"] * a["down"] + p["inference.U_up"] * a["up"] + p["inference.b_a"])
+    return clamp(p["messages.U_down"] * a["down"] + p["messages.U_up"] * a["up"] + p["messages.b_a"])
 
 
 def sinn(model, x, p, known=None):
@@ -67,17 +68,19 @@ def binn(model, x, p, known=None):
 
     def message(way, layer, a, x):
         own, other = x[..., graph.span(layer)], layer - 1 if way == "down" else layer + 1
-        H = np.eye(own.shape[-1]) + p[f"inference.H_{way}.{layer}"]
+        H = np.eye(own.shape[-1]) + p[f"messages.H_{way}.{layer}"]
         if not 0 <= other < len(graph.layers):
             return own @ H.T
-        return a[..., graph.span(other)] @ p[f"inference.V_{way}.{min(layer, other)}"].T + own @ H.T
+        return a[..., graph.span(other)] @ p[f"messages.V_{way}.{min(layer, other)}"].T + own @ H.T
 
     return two_passes(graph, x, p, message, known)
 
 
 def lstm(x, p, layer):
     """Eq. 13-18."""
-    W_x, W_h, b_x, b_h = (p[f"lstms.{layer}.{name}_l0"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh"))
+    W_x, W_h, b_x, b_h = (
+        p[f"encoder.lstms.{layer}.{name}_l0"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    )
     h = c = np.zeros((len(x), W_h.shape[1]))
     for t in range(x.shape[1]):
         i, f, g, o = np.split(x[:, t] @ W_x.T + h @ W_h.T + b_x + b_h, 4, axis=1)
@@ -145,7 +148,7 @@ def test_sparse_equals_dense_in_values_and_gradients(random_graph, sparse_and_ch
         nodes = model(x).nodes
         results.append([nodes, *torch.autograd.grad(nodes.sin().sum(), list(model.parameters()))])
         sparse_and_chunked()
-    assert not any(product.is_dense for product in model.inference.wiring.products)
+    assert not any(product.is_dense for product in model.messages.wiring.products)
     torch.testing.assert_close(*results)
 
 
@@ -171,9 +174,9 @@ def test_nothing_crosses_a_missing_edge(random_graph, sparse_and_chunked, paper)
     assert set(layered.edges.reason) == {Reason.TAXONOMY}
     for graph in (one_layer, layered):
         torch.manual_seed(0)
-        inference = SINN(graph, 3, paper=paper).double().inference
+        messages = SINN(graph, 3, paper=paper).double().messages
         x = torch.randn(30, len(graph.names), dtype=torch.float64)
-        jacobian = torch.autograd.functional.jacobian(lambda x, f=inference: f(x).sum(dim=0), x).abs().sum(dim=1)
+        jacobian = torch.autograd.functional.jacobian(lambda x, f=messages: f(x).sum(dim=0), x).abs().sum(dim=1)
         linked = (graph.adjacency(1) + graph.adjacency(-1)).toarray() | np.eye(len(graph.names), dtype=bool)
         assert ((jacobian > 0).numpy() == linked).all()
 

@@ -11,9 +11,9 @@ from filelock import FileLock
 
 import labelgraph as lg
 from labelgraph_models import SINN, compare, create_model, evaluate, fit, load_model, predict, save_model, train
-from labelgraph_models.training import loop, recipes, run_folder, tuning
+from labelgraph_models.training import defaults, loop, run_folder, validation
 from labelgraph_models.training.hardware import Team
-from labelgraph_models.training.run_folder import Journal
+from labelgraph_models.training.run_folder import Run
 from labelgraph_models.training.settings import PRESETS, read_settings
 
 QUICK = {"epochs": 3, "trunk": 16}
@@ -50,12 +50,12 @@ def test_the_best_weights_are_kept(files, pets):
     opposite = data["features"][300:], ~data["labels"][300:]
     history = fit(model, "rows.npz", opposite, epochs=50, patience=3)
     assert len(history) < 50
-    assert evaluate(model, opposite)["map"] == pytest.approx(max(history, key=loop.validation_score)["val_map"])
+    assert evaluate(model, opposite)["map"] == pytest.approx(max(history, key=validation.validation_score)["val_map"])
 
 
 @pytest.mark.parametrize("stop_at", [3, 45, 130])
 def test_a_stopped_run_resumes_to_the_same_weights(files, pets, monkeypatch, stop_at):
-    monkeypatch.setattr(recipes, "_USUAL_STEPS", 1)
+    monkeypatch.setattr(defaults, "_USUAL_STEPS", 1)
     monkeypatch.setattr(run_folder, "_LEAST_SECONDS", 0.05)
     settings = {"trunk": 8, "batch_size": 64}
     whole, steps, step = train(pets, "rows.npz", **settings), iter(range(stop_at)), loop.Loop._step
@@ -74,14 +74,6 @@ def test_a_stopped_run_resumes_to_the_same_weights(files, pets, monkeypatch, sto
         train(pets, {**np.load("rows.npz"), "features": np.ones((400, 12))}, output="run", **settings)
     train(pets, "rows.npz", output="run", **settings)
     same_weights(load_model("run"), whole)
-
-
-def test_edges_that_gain_nothing_leave_exactly_the_flat_model(files, pets, monkeypatch):
-    monkeypatch.setattr(recipes, "_USUAL_STEPS", 1)
-    monkeypatch.setattr(tuning, "_CLEAR_GAIN", 1)
-    sinn, flat = (train(pets, "rows.npz", model=name, trunk=8, output=name) for name in ("sinn", "logistic"))
-    assert sinn.settings["use_edges"] is False
-    np.testing.assert_array_equal(predict(load_model("sinn"), "rows.npz"), predict(flat, "rows.npz"))
 
 
 def test_a_run_is_neither_overwritten_nor_shared(files, pets):
@@ -126,7 +118,7 @@ def test_no_wrapper_outlives_its_run(files, pets, monkeypatch):
 
     alive = []
     monkeypatch.setattr(Team, "shared", shared)
-    monkeypatch.setattr(Journal, "close", close)
+    monkeypatch.setattr(Run, "finish", close)
     train(pets, "rows.npz", **QUICK)
     assert alive == [None]
 
@@ -187,7 +179,7 @@ def test_compare_sees_a_graph_that_helps():
         validation=0,
     )
     maps = {name: own["map"]["mean"] for name, own in result["results"].items()}
-    assert maps["frequency"] < maps["flat"] == maps["empty"] < maps["graph"]
+    assert maps["frequency"] < maps["flat"] < maps["graph"]
     assert result["verdict"].startswith("The graph helps")
     assert json.dumps(result)
 

@@ -8,9 +8,9 @@ from torch.nn.functional import normalize
 
 import labelgraph as lg
 from labelgraph_models import create_model, evaluate, fit, load_model, messages_into, predict, save_model, train
-from labelgraph_models.networks.neighbours import Neighbours
-from labelgraph_models.networks.refiner import EdgeEvidence
-from labelgraph_models.training import loop, recipes, run_folder
+from labelgraph_models.networks.refiner.neighbours import Neighbours
+from labelgraph_models.networks.refiner.edge_evidence import EdgeEvidence
+from labelgraph_models.training import defaults, loop, run_folder
 
 LINEAR = {"trunk": 0, "epochs": 20, "lr": 0.02, "weight_decay": 0.1, "validation": 0.3, "refine": True}
 PAIRS = lg.LabelGraph({"labels": list(map(str, range(20)))}, lg.Edges(np.arange(10), np.arange(10, 20)))
@@ -27,7 +27,7 @@ def islands():
 
 @pytest.fixture(scope="module")
 def refined(islands):
-    return train(PAIRS, tuple(part[:2000] for part in islands), use_edges=True, **LINEAR)
+    return train(PAIRS, tuple(part[:2000] for part in islands), use_edges=True, keep_rows=True, **LINEAR)
 
 
 def test_neighbours_are_kernel_ridge_regression():
@@ -43,13 +43,13 @@ def test_neighbours_are_kernel_ridge_regression():
 
 def test_evidence_crosses_edges_only():
     evidence = EdgeEvidence.counted(PAIRS, csr_array(np.ones((9, 20))))
-    jacobian = torch.autograd.functional.jacobian(lambda z: sum(evidence(z[None]))[0], torch.randn(20))
+    jacobian = torch.autograd.functional.jacobian(lambda z: sum(evidence.prepared()(z[:, None]))[:, 0], torch.randn(20))
     np.testing.assert_array_equal(jacobian != 0, np.roll(np.eye(20), 10, axis=1))
 
 
 def test_kept_rows_recover_what_the_network_cannot(islands, refined):
     training, test = (tuple(part[rows] for part in islands) for rows in (slice(2000), slice(2000, None)))
-    without = train(PAIRS, training, keep_rows=False, **LINEAR)
+    without = train(PAIRS, training, **LINEAR)
     assert evaluate(without, test)["map"] < 0.6 < 0.9 < evaluate(refined, test)["map"]
     assert not any("neighbours" in name for name in without.state_dict())
 
@@ -68,7 +68,7 @@ def test_edges_are_kept_only_where_they_help():
     )
     assert right.refiner.edges and not (useless.refiner and useless.refiner.edges)
     assert evaluate(right, (x[3000:], y[3000:]))["map"] > evaluate(flat, (x[3000:], y[3000:]))["map"] + 0.01
-    right.inference.silence()
+    right.messages.switch(False)
     [message] = messages_into(right, torch.from_numpy(x[0]), "12")
     assert message.source == "2" and message.effect != 0
 
@@ -100,7 +100,7 @@ def test_further_training_drops_the_refiner(islands, refined):
 def test_clips_with_unknown_targets_and_observations_are_refined(islands, pets, name):
     x, y = islands[0][:900, None].repeat(3, axis=1), islands[1][:900, :5].astype(np.float32)
     y[::7, 0] = np.nan
-    model = train(pets, (x, y), model=name, observe="kingdoms", hidden_size=4, **LINEAR | {"epochs": 2})
+    model = train(pets, (x, y), model=name, observe="kingdoms", keep_rows=True, **LINEAR | {"epochs": 2})
     x = torch.from_numpy(x[:4])
     padded = model(x, lengths=[3, 2, 1, 3], observed={"dog": [1.0] * 4}).logits
     torch.testing.assert_close(padded[1:2], model(x[1:2, :2], observed={"dog": [1.0]}).logits, atol=0.01, rtol=0)
@@ -108,10 +108,10 @@ def test_clips_with_unknown_targets_and_observations_are_refined(islands, pets, 
 
 
 def test_a_run_stopped_in_its_last_stage_gets_the_same_refiner(islands, tmp_path, monkeypatch):
-    monkeypatch.setattr(recipes, "_USUAL_STEPS", 1)
+    monkeypatch.setattr(defaults, "_USUAL_STEPS", 1)
     monkeypatch.setattr(run_folder, "_LEAST_SECONDS", 0)
     monkeypatch.setattr(run_folder, "_SAVING_SHARE", 0.5)
-    settings, step = {"trunk": 0, "batch_size": 512}, loop.Loop._step
+    settings, step = {"trunk": 0, "batch_size": 512, "keep_rows": True}, loop.Loop._step
 
     def interrupted(self, *arguments):
         if self.validation is None and self.progress.step == 20:

@@ -22,9 +22,9 @@ def witnesses(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> dict[str, A
     return {"samples": len(rows), "witnesses": sorted(marks), "labels": labels}
 
 
-def learned_from(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> str | None:
-    """The name of the annotations, if the graph learned edges from a good share of these rows."""
-    records = graph.provenance.get("learned_from", [])
+def learned_from(graph: LabelGraph, data: Dataset, rows: np.ndarray, records: Any = None) -> str | None:
+    """The source of the record that shares a good part of these rows. Default: those the graph learned edges from."""
+    records = graph.provenance.get("learned_from", []) if records is None else records
     if not records:
         return None
     marks = _feature_marks(data, rows) | _name_marks(data, rows)

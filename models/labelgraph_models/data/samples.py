@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from labelgraph.errors import InputError
@@ -18,7 +18,7 @@ from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import ranges
 from labelgraph.readers.samples.dataset import Dataset
 from labelgraph.readers.samples.feature_layout import as_floats
-from labelgraph.readers.samples.seen_rows import learned_from
+from labelgraph.readers.samples.seen_rows import learned_from, witnesses
 from labelgraph.readers.samples.splits import Splits, scored_rows, training_rows, validation_rows
 
 Rows = NDArray[np.int64]
@@ -53,7 +53,6 @@ class Samples:
     """The chosen rows, counted through all files."""
     layout: dict[str, Any] = field(default_factory=dict)
     """How the data was read, as JSON data. Given to `open_samples`, it has later files read in the same way."""
-    label_nodes: Any = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -64,6 +63,11 @@ class Samples:
     @property
     def source(self) -> str:
         return " + ".join(file.source for file in self.files)
+
+    @property
+    def own_source(self) -> str:
+        """Only the files that the chosen rows are from."""
+        return " + ".join(file.source for file, _ in self._rows_by_file())
 
     @property
     def width(self) -> int:
@@ -141,13 +145,19 @@ class Samples:
         file_of = self._file_of(self.rows)
         return [self[file_of == number] for number in np.unique(file_of)]
 
-    def learned_from(self, graph: LabelGraph) -> str | None:
-        """The name of the annotations, if the graph learned edges from a good share of these rows."""
-        for part in self.by_file():
-            number = part._file_of(part.rows)[0]
-            if source := learned_from(graph, self.files[number], part.rows - self._file_starts[number]):
-                return source
-        return None
+    def learned_from(self, graph: LabelGraph, records: Any = None) -> str | None:
+        """The source that shares a good part of these rows: among `checksums`, or those the graph learned from."""
+        sources = (learned_from(graph, file, rows, records) for file, rows in self._rows_by_file())
+        return next(filter(None, sources), None)
+
+    def checksums(self, graph: LabelGraph) -> list[dict[str, Any]]:
+        """Of a few rows of each file, by which `learned_from` knows them again."""
+        return [{"source": Path(f.source).name} | witnesses(graph, f, rows) for f, rows in self._rows_by_file()]
+
+    def _rows_by_file(self) -> Iterator[tuple[Dataset, Rows]]:
+        file_of = self._file_of(self.rows)
+        for number in np.unique(file_of):
+            yield self.files[number], self.rows[file_of == number] - self._file_starts[number]
 
     def split(self, share: float | None, seed: int) -> "tuple[Samples, Samples | None]":
         """Training and validation rows. Rows that share a video or a patient stay on one side."""
@@ -175,14 +185,12 @@ class Samples:
                 f"{self.source} has no labels. Pass them with --annotations, or name their column with --role "
                 "COLUMN=labels."
             )
+        return self.targets[self.target_rows(places)]
+
+    def target_rows(self, places: Any = slice(None)) -> Rows:
+        """Where the chosen samples, or their frames, are in `targets`."""
         rows = self.rows[places]
-        return self.targets[ranges(self._frame_starts[rows], self._all_lengths[rows]) if self.is_per_frame else rows]
-
-    def label_matrix(self, places: Any = slice(None)) -> csr_array:
-        return self.annotations(places).values[:, self.label_nodes]
-
-    def present_nodes(self, graph: LabelGraph, close_labels: bool) -> csr_array:
-        return csr_array((self.label_matrix() >= 0.5) @ graph.turns_on(close_labels))
+        return ranges(self._frame_starts[rows], self._all_lengths[rows]) if self.is_per_frame else rows
 
     def batches(self, outputs: int = 1) -> Iterator[Rows]:
         """The places of all samples, in order, in batches that fit in memory with `outputs` scores a frame."""

@@ -61,7 +61,7 @@ def open_samples(
     )
     targets = [file.annotations for file in data.files if file.annotations is not None]
     stacked = Annotations.stack(targets) if len(targets) > 1 else next(iter(targets), None)
-    return Samples(data.files, stacked, np.arange(sum(map(len, data.files))), data.layout, graph.label_nodes)
+    return Samples(data.files, stacked, np.arange(sum(map(len, data.files))), data.layout)
 
 
 def _is_pair_with_frame(source: Any) -> bool:

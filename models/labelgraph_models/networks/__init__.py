@@ -1,1 +1,1 @@
-"""The networks: plain `nn.Module`s on a `LabelGraph`."""
+"""A network is an encoder, a pool, messages and constraints. `network.py` joins them."""

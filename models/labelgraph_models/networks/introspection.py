@@ -9,8 +9,9 @@ from torch import Tensor
 
 from labelgraph.errors import InputError
 from labelgraph.graph.convert import to_networkx
-from labelgraph_models.networks.base import LabelNetwork
-from labelgraph_models.networks.sinn import ProbabilityMessages, SignedMessages
+from labelgraph_models.networks.messages.kinds import EdgeMessages
+from labelgraph_models.networks.messages.signed import SignedMessages
+from labelgraph_models.networks.network import LabelNetwork
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,9 +28,9 @@ def edge_weights(model: LabelNetwork) -> csr_array:
 
     Where an edge has several weights in one direction (two passes, or two channels), this is their mean.
     """
-    inference = _edge_messages(model)
-    wires, weights = inference.wiring.wires, inference.wire_weights().detach().cpu().numpy()
-    if isinstance(inference, SignedMessages):
+    messages = _edge_messages(model)
+    wires, weights = messages.wiring.wires, messages.wire_weights().detach().cpu().numpy()
+    if isinstance(messages, SignedMessages):
         weights = weights * (1 - 2 * (wires.plane % 2))
     on_edge, count = wires.edge >= 0, len(model.graph.names)
     pairs, which = np.unique((wires.source * count + wires.target)[on_edge], return_inverse=True)
@@ -82,15 +83,10 @@ def messages_into(model: LabelNetwork, x: Tensor, label: str, **inputs: Any) -> 
 
 
 def _has_weights(model: LabelNetwork) -> bool:
-    inference = model.inference
-    return isinstance(inference, SignedMessages | ProbabilityMessages) and bool(inference.wire_weights().any())
+    return isinstance(model.messages, EdgeMessages) and model.messages.is_on
 
 
-def _edge_messages(model: LabelNetwork) -> SignedMessages | ProbabilityMessages:
-    if not isinstance(model.inference, SignedMessages | ProbabilityMessages):
-        raise InputError(
-            f"{model} has no edge weights. They belong to sinn, silstm and tdn-sinn on a graph with edges."
-        )
-    if not _has_weights(model):
-        raise InputError("This model was trained without a weight for each edge. Train it with use_edges=yes.")
-    return model.inference
+def _edge_messages(model: LabelNetwork) -> EdgeMessages:
+    if not isinstance(model.messages, EdgeMessages) or not model.messages.is_on:
+        raise InputError(f"{model} has no weight for each edge. Train one that has, such as with --model sinn.")
+    return model.messages

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from scipy.sparse import csr_array
+from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn.functional import embedding_bag
 
+from labelgraph_models.networks.constants import GraphModule
+
 Product = Callable[[Tensor], Tensor]
+Signals = Callable[[Tensor], list[Tensor]]
 
 _DENSE_FROM_DENSITY = 0.2
 _DENSE_UP_TO_CELLS = 1 << 14
@@ -31,12 +35,7 @@ def in_chunks(function: Callable[..., Tensor], size: int, *rows: Tensor) -> Tens
     return torch.cat(list(map(function, *(part.split(size) for part in rows))))
 
 
-def constant(module: nn.Module, name: str, values: Any, dtype: torch.dtype = torch.int64) -> None:
-    """A buffer that follows from the graph, and so stays out of the `state_dict`."""
-    module.register_buffer(name, torch.tensor(np.ascontiguousarray(values), dtype=dtype), persistent=False)
-
-
-class MaskedProduct(nn.Module):
+class MaskedProduct(GraphModule):
     """Multiplication by a matrix that is zero but at some `places`, whose rows and columns are in row-major order.
 
     The mask's size and density decide between a dense and a sparse product.
@@ -56,12 +55,14 @@ class MaskedProduct(nn.Module):
         cells = shape[0] * shape[1]
         self.is_dense = cells <= _DENSE_UP_TO_CELLS or len(rows) >= _DENSE_FROM_DENSITY * cells
         by_column = np.argsort(columns, kind="stable")
-        constant(self, "rows", rows)
-        constant(self, "columns", columns)
-        constant(self, "row_starts", np.searchsorted(rows, np.arange(shape[0] + 1)))
-        constant(self, "by_column", by_column)
-        constant(self, "rows_by_column", rows[by_column])
-        constant(self, "column_starts", np.searchsorted(columns[by_column], np.arange(shape[1] + 1)))
+        self.register_indices(
+            rows=rows,
+            columns=columns,
+            row_starts=np.searchsorted(rows, np.arange(shape[0] + 1)),
+            by_column=by_column,
+            rows_by_column=rows[by_column],
+            column_starts=np.searchsorted(columns[by_column], np.arange(shape[1] + 1)),
+        )
 
     def forward(self, weights: Tensor) -> Product:
         """The function `x ↦ W x`, ready for any number of calls."""
@@ -76,6 +77,17 @@ class MaskedProduct(nn.Module):
     def _gathered(self, weights: Tensor, x: Tensor) -> Tensor:
         messages = x[self.columns] * weights[:, None]
         return x.new_zeros(self.shape[0], x.shape[1]).scatter_add(0, self.rows[:, None].expand_as(messages), messages)
+
+
+class MaskedSum(MaskedProduct):
+    """For each row of a boolean matrix, the sum of the values that it marks: (samples, columns) to (samples, rows)."""
+
+    def __init__(self, matrix: csr_array) -> None:
+        super().__init__(matrix.sorted_indices().nonzero(), matrix.shape)
+
+    def of(self, values: Tensor) -> Tensor:
+        with torch.autocast(values.device.type, enabled=False):
+            return self(values.new_ones(len(self.rows)))(values.T).T
 
 
 class _SparseProduct(torch.autograd.Function):

@@ -1,1 +1,1 @@
-"""Training, evaluation, prediction and comparison."""
+"""Training one model with one set of settings."""

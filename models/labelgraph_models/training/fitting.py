@@ -1,42 +1,36 @@
-"""Training from start to end: `fit` for a model that you made, `train` to have one chosen and tuned."""
+"""`fit`: training a model that you made."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-import torch
+from torch import nn
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
-from labelgraph.graph import LabelGraph
-from labelgraph.graph.npz import load
-from labelgraph_models.data.samples import Samples
-from labelgraph_models.data.sources import open_samples
-from labelgraph_models.networks.base import LabelNetwork
-from labelgraph_models.networks.factory import model_class, model_name
-from labelgraph_models.networks.recurrent import LSTM
-from labelgraph_models.training.checkpoint import load_model
+from labelgraph_models.inference.inputs import backbone_of, check_scale, take_reading
+from labelgraph_models.networks.catalogue import model_class, model_name, network_in
+from labelgraph_models.networks.network import LabelNetwork
+from labelgraph_models.training.borrowing import can_borrow, chosen_worth, lean_on_relatives
+from labelgraph_models.training.checkpoint import stored_arguments
+from labelgraph_models.training.defaults import completed, for_data
 from labelgraph_models.training.hardware import choose_device
 from labelgraph_models.training.loop import History, Loop
-from labelgraph_models.training.preparation import backbone_of, feature_moments, prepare
-from labelgraph_models.training.recipes import for_own_model, plan, settled, will_refine
-from labelgraph_models.training.refining import fitted_refiner
-from labelgraph_models.training.run_folder import open_journal
-from labelgraph_models.training.settings import Settings, read_settings
-from labelgraph_models.training.tuning import Trial, tuned
+from labelgraph_models.training.objective import Loss, with_reading_of
+from labelgraph_models.training.preparation import prepare
+from labelgraph_models.training.refining import fitted_refiner, will_refine
+from labelgraph_models.training.run_folder import open_run
+from labelgraph_models.training.settings import Config, NetworkSettings, Settings, read_settings
+from labelgraph_models.training.splitting import open_training_data, split_rows
 
-Config = PathLike | Mapping[str, Any] | Settings | None
-
-_READING = ("annotations", "fps", "split")
-_MEMORY = ("hidden_size", "look_ahead")
-_ARCHITECTURE = ("paper", "trunk", "dropout", "pool", "frame_scores", "coherent")
+PLAIN = {"input_dropout": 0.0, "lr": 3e-3, "weight_decay": 0.03}
+_WITH_TRUNK = {"input_dropout": 0.35, "lr": 5e-4, "prior": 2000}
 
 
 def fit(
-    model: LabelNetwork,
+    model: nn.Module,
     train: Any,
     val: Any = None,
     *,
+    loss: Loss | None = None,
     config: Config = None,
     output: PathLike | None = None,
     overwrite: bool = False,
@@ -45,124 +39,73 @@ def fit(
     """Train `model` in place, and return a record for each epoch. It ends with its best weights, in eval mode.
 
     Args:
-        train: A path, `(features, labels[, lengths])` or a torch `Dataset`. Rows marked as test are left out.
-        val: The same, for early stopping. Default: a part of `train`.
+        model: A network; also as a head, or compiled.
+        train: A path, a frame, `(features, labels[, lengths])` or a torch `Dataset`. Test rows are left out.
+        val: The same, for early stopping. Default: the rows marked for validation, or else a part of `train`.
+        loss: A `LayeredLoss`; one of torch's losses, which gets the label logits; or a function of the model's
+            `Output` and the targets over `graph.labels`, with NaN for unknown.
         config: A YAML file, a preset's name or a mapping.
         output: A run folder. An unfinished run in it is resumed.
-        settings: Any of `Settings`, and `annotations`, `fps` or `split` as in `open_samples`.
+        settings: Any of `Settings`; `annotations`, `fps`, `split` and the options for reading files.
     """
-    reading = {name: settings.pop(name, None) for name in _READING} | {"backbone": backbone_of(model)}
-    samples, validation = _opened(model.graph, train, val, reading)
-    options = {name: model.options[name] for name in _ARCHITECTURE}
-    chosen = read_settings(config, **settings).updated(
-        options | {"observe": settings.get("observe") or model.options["observes"] or None}
-    )
-    chosen = replace(settled(replace(chosen, model=model_name(model)), samples), pool=model.pool)
-    samples, validation = (samples, validation) if validation else samples.split(chosen.validation, chosen.seed)
-    chosen = for_own_model(chosen, samples, model.backbone is not None)
-    refines = will_refine(chosen, validation, model.graph)
-    home, device = model.normaliser.mean.device, choose_device(chosen.device)
+    network, split, allows_shift = network_in(model), settings.pop("split", None), settings.pop("allow_shift", False)
+    graph, reading = network.graph, take_reading(settings)
+    chosen = with_reading_of(loss, _agreeing(read_settings(config, **settings), network))
+    reading |= {"backbone": backbone_of(network), "layout": network.record.get("layout")}
+    samples, given = open_training_data(graph, train, val, split, reading)
+    if not allows_shift:
+        check_scale(network, samples)
+    chosen = for_data(chosen, samples, graph)
+    rows, validation, _ = split_rows(graph, samples, given, chosen)
+    chosen = completed(chosen, _preset(network, samples.width), rows, type(network.encoder), graph)
+    refines = will_refine(chosen, validation, graph, by_default=False)
+    if output is not None:
+        stored_arguments(network)  # refuses now what can't be saved later
+    compiled = model if getattr(model, "_orig_mod", None) is network else None
+    home, device = network.device, choose_device(chosen.device)
     try:
-        with open_journal(output, overwrite, device, model.graph, chosen, samples, validation) as journal:
-            prepare(model.to(device if home.type == "cpu" or chosen.device else home), samples, chosen)
-            history = journal.run(Loop(model, samples, validation, chosen), "Training")
+        with open_run(output, overwrite, device, graph, chosen, samples, given) as run:
+            prepare(network.to(device if home.type == "cpu" or chosen.device else home), rows, chosen)
+            history = run.train(Loop(network, rows, validation, chosen, loss, compiled), "Training")
+            if can_borrow(network, chosen):
+                lean_on_relatives(network, rows, chosen_worth(network, rows, validation, chosen))
             if refines and validation is not None:
-                model.refiner = fitted_refiner(model, samples, validation, samples, chosen)
-            journal.close(model)
+                uses_edges = network.options["messages"] == "edges"
+                network.refiner = fitted_refiner(network, network, rows, validation, rows, chosen, uses_edges)
+            run.finish(network)
     finally:
-        model.to(home)
+        network.to(home)
+    model.eval()
     return history
 
 
-def train(
-    graph: LabelGraph | PathLike,
-    data: Any,
-    val: Any = None,
-    *,
-    config: Config = None,
-    init: PathLike | None = None,
-    output: PathLike | None = None,
-    overwrite: bool = False,
-    **settings: Any,
-) -> LabelNetwork:
-    """What `labelgraph train` does: choose a model and recipe for the data, tune on validation rows, and train.
-
-    Where training is cheap and `val` is not given, the best recipe is trained again on all rows. Last comes the
-    model's `refiner`, where one helps.
-
-    Args:
-        init: A run whose weights to start from. They carry over by node and edge if its graph differs.
-        The others: as in `fit`.
-    """
-    graph = graph if isinstance(graph, LabelGraph) else load(graph)
-    reading = {name: settings.pop(name, None) for name in _READING}
-    stated, start = read_settings(config, **settings), None if init is None else load_model(init)
-    stated = stated if start is None else _continuing(stated, start)
-    everything, given = _opened(graph, data, val, reading | {"backbone": stated.backbone or False})
-    stated, device = settled(stated, everything), choose_device(stated.device)
-    samples, validation = (everything, given) if given else everything.split(stated.validation, stated.seed)
-    steps = plan(stated, samples, validation, graph)
-    refits = steps.refits and given is None
-
-    with open_journal(output, overwrite, device, graph, stated, everything, given, start) as journal:
-        # Where the model is trained again on all rows, the validation rows are training rows too.
-        moments = None if stated.backbone else feature_moments(everything if refits else samples)
-
-        def loop_for(chosen: Settings, rows: Samples, held_out: Samples | None) -> Loop:
-            model = _new_model(graph, chosen, rows, start).to(device)
-            prepare(model, rows, chosen, moments)
-            return Loop(model, rows, held_out, chosen)
-
-        best = Trial(steps.recipes[0], [], None)
-        if refits or steps.tests_edges or len(steps.recipes) > 1:
-            best = tuned(journal, steps, lambda recipe: loop_for(recipe, samples, validation), graph, samples)
-        model = None if refits else best.model
-        if model is None:
-            loop = loop_for(best.shortened, everything, None) if refits else loop_for(best.recipe, samples, validation)
-            journal.run(loop, "Training")
-            model = loop.model
-        if steps.refines and validation is not None:
-            judged = best.model if refits else model
-            if judged is None:  # its trial ran before the run was resumed
-                (loop := loop_for(best.recipe, samples, validation)).run(title="Repeating the best recipe")
-                judged = loop.model
-            model.refiner = fitted_refiner(judged, samples, validation, everything, stated)
-            model.settings["refine"] = model.refiner is not None
-        journal.close(model)
-    return model
+def _agreeing(settings: Settings, model: LabelNetwork) -> Settings:
+    """The settings with the model's own options. A model that exists can't obey any others."""
+    if settings.model is not None and not isinstance(model, model_class(settings.model)):
+        raise InputError(
+            f"The settings ask for the model {settings.model}, but this is a {type(model).__name__}. "
+            f"Pass model={model_name(type(model))!r} to train it with them, or let `train` make the model."
+        )
+    own = Settings().updated({name: model.options.get(name) for name in NetworkSettings.model_fields})
+    for name in sorted(NetworkSettings.model_fields.keys() - {"model"}):
+        asked, actual = getattr(settings, name), getattr(own, name)
+        asked = tuple(filter(None, asked)) if isinstance(asked, tuple) else asked
+        if asked is not None and (asked or None) != (actual or None):
+            raise InputError(
+                f"The settings ask for {name}={asked}, but the model has {name}={actual}. "
+                "Make the model with that option, or let `train` make it."
+            )
+    if settings.distil or (settings.backbone and settings.backbone != backbone_of(model)):
+        raise InputError("`distil` and `backbone` are settings of `train`. `fit` trains the model as it is.")
+    inherited = {"observe": model.options["observes"] or None, "single_label": model.options["single_label"] or None}
+    return settings.filled(own.stated() | inherited).updated({"model": type(model)})
 
 
-def _opened(graph: LabelGraph, data: Any, val: Any, reading: Mapping[str, Any]) -> tuple[Samples, Samples | None]:
-    options = {name: value for name, value in reading.items() if name != "split"}
-    samples = open_samples(data, graph, **options)
-    samples, validation = (samples, None) if samples is data else samples.for_training(reading.get("split"))
-    if val is not None:
-        validation = open_samples(val, graph, layout=samples.layout, **options).for_validation()
-    if not samples.label_matrix().nnz:
-        raise InputError(f"{samples.source} has no positive label to learn from.")
-    return samples, validation
-
-
-def _continuing(settings: Settings, start: LabelNetwork) -> Settings:
-    """The settings with the architecture of the model that the run starts from."""
-    inherited = {name: start.settings.get(name) for name in ("normalise", "backbone")}
-    inherited |= {name: start.options.get(name) for name in ("dropout", "pool", "frame_scores", *_MEMORY)}
-    inherited |= {"model": model_name(start), "trunk": tuple(start.options["trunk"])}
-    return replace(settings.filled(inherited), paper=start.paper)
-
-
-def _new_model(graph: LabelGraph, settings: Settings, samples: Samples, start: LabelNetwork | None) -> LabelNetwork:
-    kind, width, backbone = model_class(str(settings.model)), samples.width, None
-    if settings.backbone:
-        from labelgraph_models.vision.backbone import Backbone
-
-        backbone = Backbone(settings.backbone)
-        width = backbone.width
-    options = {name: getattr(settings, name) for name in _ARCHITECTURE}
-    options |= {name: getattr(settings, name) for name in _MEMORY if issubclass(kind, LSTM) and getattr(settings, name)}
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
-        model = kind(graph, width, backbone=backbone, observes=settings.observe, **options)
-    if start is not None:
-        model.carry_over(start)
-    return model
+def _preset(model: LabelNetwork, width: int) -> dict[str, Any]:
+    if model.paper or model.backbone is not None:
+        return PLAIN
+    if model.options["trunk"]:
+        return _WITH_TRUNK
+    # The fewer the features of a linear model, the farther each weight has to travel.
+    most = 0.005 if model.encoder.needs_sequences else 0.03
+    return PLAIN | {"input_dropout": 0.2, "lr": round(min(0.1 / width**0.5, most), 4)}

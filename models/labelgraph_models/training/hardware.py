@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -34,6 +34,11 @@ def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_O
     else:
         has_it = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return bool(has_it and operations >= _MIXED_FROM_OPERATIONS)
+
+
+def own_random_state(device: torch.device) -> AbstractContextManager[None]:
+    """A block after which the caller's random state is as it was."""
+    return torch.random.fork_rng(devices=[device] if device.type == "cuda" else [])
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """The optimiser and its schedule."""
 
 import math
+from collections import defaultdict
 
 import torch
 
-from labelgraph_models.networks.base import LabelNetwork
+from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.training.settings import Settings
 
 _WARM_UP = 0.05
@@ -12,18 +13,17 @@ _WARM_UP = 0.05
 
 def make_optimiser(model: LabelNetwork, settings: Settings) -> torch.optim.Optimizer:
     """Biases and norms don't decay. Edges and a backbone have rates of their own."""
-    groups: dict[tuple[float | None, float | None], list[torch.nn.Parameter]] = {}
-    for name, parameter in model.named_parameters():
-        lr, decay = settings.lr, settings.weight_decay if parameter.ndim > 1 else 0.0
-        if name.startswith("backbone."):
-            lr = settings.backbone_lr
-        elif name.startswith("inference."):
-            # A row of BINN sums thousands of logits far from 0, and one full step of Adam would throw it off.
-            lr = (settings.edge_lr or 0) / (parameter.shape[1] if parameter.ndim > 1 and not model.paper else 1)
-            decay = settings.weight_decay if name in ("inference.weight", "inference.strength") else decay
-        if parameter.requires_grad:
-            groups.setdefault((lr, decay), []).append(parameter)
-    listed = [{"params": own, "lr": lr, "full_lr": lr, "weight_decay": decay} for (lr, decay), own in groups.items()]
+    decay = settings.weight_decay or 0.0
+    groups = [] if model.messages is None else model.messages.parameter_groups(settings.edge_lr or 0.0, decay)
+    in_messages = {id(group["params"][0]) for group in groups}
+    in_backbone = set() if model.backbone is None else set(map(id, model.backbone.parameters()))
+    for parameter in (parameter for parameter in model.parameters() if id(parameter) not in in_messages):
+        lr = settings.backbone_lr if id(parameter) in in_backbone else settings.lr
+        groups.append({"params": [parameter], "lr": lr, "weight_decay": decay if parameter.ndim > 1 else 0.0})
+    alike = defaultdict(list)  # a fused step takes a whole group at once
+    for group in groups:
+        alike[group["lr"], group["weight_decay"]] += [p for p in group["params"] if p.requires_grad]
+    listed = [{"params": own, "lr": lr, "full_lr": lr, "weight_decay": decay} for (lr, decay), own in alike.items()]
     if settings.optimiser == "sgd":
         return torch.optim.SGD(listed, momentum=settings.momentum)
     return (torch.optim.AdamW if settings.optimiser == "adamw" else torch.optim.Adam)(listed, fused=True)

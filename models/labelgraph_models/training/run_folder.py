@@ -1,11 +1,10 @@
-"""A run's folder: held by one process, never overwritten unasked, and resumed if it is unfinished."""
+"""A run's folder: held by one process, resumed if it is unfinished, and replaced only by a finished run."""
 
 import hashlib
 import json
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,96 +16,120 @@ from labelgraph.files import PathLike, written_whole
 from labelgraph.graph import LabelGraph
 from labelgraph.progress import log
 from labelgraph_models.data.samples import Samples
-from labelgraph_models.networks.base import LabelNetwork
+from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.training.checkpoint import MODEL_FILE, read_checkpoint, save_model, write_checkpoint
 from labelgraph_models.training.hardware import joined_team
 from labelgraph_models.training.loop import History, Loop
 from labelgraph_models.training.settings import Settings
 
-PROGRESS_FILE, LOG_FILE, CURVES_FILE, SETTINGS_FILE, _LOCK = (
-    "progress.pt",
-    "metrics.jsonl",
-    "curves.png",
-    "settings.yaml",
-    ".lock",
-)
-_OWN_FILES = (MODEL_FILE, PROGRESS_FILE, LOG_FILE, CURVES_FILE, SETTINGS_FILE)
+PROGRESS_FILE = "progress.pt"
+LOG_FILE = "metrics.jsonl"
+CURVES_FILE = "curves.png"
+SETTINGS_FILE = "settings.yaml"
+_LOCK = ".lock"
 _SAVING_SHARE = 0.02
 _LEAST_SECONDS = 1.0
 
 
-class Journal:
-    """The stages of a run, kept in memory only."""
+class Run:
+    """The trainings of a run, one after another. This one keeps nothing on disk."""
 
     def __init__(self) -> None:
-        self.finished: list[History] = []
-        self.unfinished: dict[str, Any] | None = None
+        self.histories: list[History] = []
+        self.saved: list[dict[str, Any]] = []
+        """Of a stopped run: the weights and history of each finished training, and the whole state of the next."""
 
-    def run(self, loop: Loop, title: str) -> History:
-        """The next stage, from where it stopped if it did."""
-        if self.unfinished is not None:
-            loop.load_state_dict(self.unfinished)
-            self.unfinished = None
-        self.finished.append(loop.run(self.after_step, title))
-        return self.finished[-1]
+    def train(self, loop: Loop, title: str) -> History:
+        """The next training, from where it stopped if it did."""
+        saved = self.saved[len(self.histories)] if len(self.histories) < len(self.saved) else {}
+        if "history" in saved:
+            loop.model.load_state_dict(saved["weights"])
+            loop.model.eval()
+            history = saved["history"]
+        else:
+            if saved:
+                loop.load_state_dict(saved)
+            history = loop.run(self.after_step, title)
+        self.histories.append(history)
+        return history
 
     def after_step(self, loop: Loop) -> None:
         pass
 
-    def close(self, model: LabelNetwork) -> None:
+    def finish(self, model: LabelNetwork) -> None:
         pass
 
 
-class RunFolder(Journal):
+class RunFolder(Run):
     """`identity` names what must stay the same for a run to resume."""
 
     def __init__(self, folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
         super().__init__()
-        self._folder, self._identity, self._next_save, self._logged = folder, identity, 0.0, (0, 0)
+        self._folder, self._identity = folder, identity
+        self._finished: list[dict[str, Any]] = []
+        self._next_save, self._logged_epochs = 0.0, 0
+        self._replaces_a_model = (folder / MODEL_FILE).exists()
+        if self._replaces_a_model and not overwrite:
+            raise InputError(f"{folder} holds a finished run. Choose another folder, or pass --overwrite.")
+        if (folder / PROGRESS_FILE).exists():
+            self._resume(overwrite)
+        elif not overwrite and (taken := [n for n in (LOG_FILE, CURVES_FILE, SETTINGS_FILE) if (folder / n).exists()]):
+            raise InputError(f"{folder} already has {some(taken)}. Choose another folder, or pass --overwrite.")
         for draft in folder.glob(".draft-*"):
             draft.unlink()
-        if overwrite:
-            for name in _OWN_FILES:
-                (folder / name).unlink(missing_ok=True)
-        elif (folder / MODEL_FILE).exists():
-            raise InputError(f"{folder} holds a finished run. Choose another folder, or pass --overwrite.")
-        elif (folder / PROGRESS_FILE).exists():
-            saved = read_checkpoint(folder / PROGRESS_FILE)
-            if changed := [part for part, value in identity.items() if saved["identity"].get(part) != value]:
+
+    def _resume(self, overwrite: bool) -> None:
+        try:
+            progress = read_checkpoint(self._folder / PROGRESS_FILE)
+            if changed := [part for part, value in self._identity.items() if progress["identity"].get(part) != value]:
                 raise InputError(
-                    f"{folder} holds an unfinished run with other {some(changed)}. Restore them, or pass --overwrite."
+                    f"{self._folder} holds an unfinished run with other {some(changed)}. "
+                    "Restore them, or pass --overwrite."
                 )
-            log.info(f"Resuming {folder}.")
-            self.finished, self.unfinished = saved["finished"], saved["unfinished"]
-        elif foreign := [name for name in _OWN_FILES if (folder / name).exists()]:
-            raise InputError(f"{folder} already has {some(foreign)}. Choose another folder, or pass --overwrite.")
+        except InputError:
+            if overwrite:
+                return
+            raise
+        log.info(f"Resuming {self._folder}.")
+        self.saved = progress["trainings"]
+
+    def train(self, loop: Loop, title: str) -> History:
+        history = super().train(loop, title)
+        weights = {name: values.cpu().clone() for name, values in loop.model.state_dict().items()}
+        self._finished.append({"weights": weights, "history": history})
+        return history
 
     def after_step(self, loop: Loop) -> None:
         if (start := time.monotonic()) >= self._next_save:
-            state = {"identity": self._identity, "finished": self.finished, "unfinished": loop.state_dict()}
-            write_checkpoint(state, self._folder / PROGRESS_FILE)
+            progress = {"identity": self._identity, "trainings": [*self._finished, loop.state_dict()]}
+            write_checkpoint(progress, self._folder / PROGRESS_FILE)
             self._next_save = start + max(_LEAST_SECONDS, (time.monotonic() - start) / _SAVING_SHARE)
-        if (place := (len(self.finished), len(loop.progress.history))) != self._logged:
-            self._logged = place
-            self._write_log([*self.finished, loop.progress.history])
+        histories = [*self.histories, loop.progress.history]
+        epochs = sum(map(len, histories))
+        if epochs != self._logged_epochs and not self._replaces_a_model:
+            self._logged_epochs = epochs
+            with written_whole(self._folder / LOG_FILE) as draft:
+                _write_log(histories, draft)
 
-    def close(self, model: LabelNetwork) -> None:
+    def finish(self, model: LabelNetwork) -> None:
+        """All files are written before the first replaces an old one. The model comes last."""
         import yaml
 
         from labelgraph.views.run_figures import training_curves
 
-        self._write_log(self.finished)
-        training_curves(self.finished, self._folder / CURVES_FILE)
-        with written_whole(self._folder / SETTINGS_FILE) as draft:
-            settings = {name: value for name, value in model.settings.items() if name != "feature_names"}
-            draft.write_text(yaml.safe_dump(settings, sort_keys=False), "utf-8")
-        save_model(model, self._folder / MODEL_FILE)
+        with ExitStack() as stack:
+            names = (MODEL_FILE, SETTINGS_FILE, CURVES_FILE, LOG_FILE)
+            drafts = {name: stack.enter_context(written_whole(self._folder / name)) for name in names}
+            save_model(model, drafts[MODEL_FILE])
+            drafts[SETTINGS_FILE].write_text(yaml.safe_dump(model.settings, sort_keys=False), "utf-8")
+            training_curves(self.histories, drafts[CURVES_FILE])
+            _write_log(self.histories, drafts[LOG_FILE])
         (self._folder / PROGRESS_FILE).unlink(missing_ok=True)
 
-    def _write_log(self, stages: list[History]) -> None:
-        records = ({"stage": stage} | record for stage, history in enumerate(stages, 1) for record in history)
-        with written_whole(self._folder / LOG_FILE) as draft:
-            draft.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+def _write_log(histories: list[History], path: Path) -> None:
+    records = ({"stage": stage} | record for stage, history in enumerate(histories, 1) for record in history)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
 @contextmanager
@@ -124,33 +147,31 @@ def _held(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def open_journal(
+def open_run(
     output: PathLike | None,
     overwrite: bool,
     device: torch.device,
     graph: LabelGraph,
     settings: Settings,
     *inputs: Samples | LabelNetwork | None,
-) -> Iterator[Journal]:
+) -> Iterator[Run]:
     """The leader's run folder. The other processes learn from it where to resume, or why not to start."""
     with joined_team(device) as team, ExitStack() as stack:
-        journal, refusal = Journal(), None
+        run, refusal = Run(), None
         try:
             if output is not None and team.leads:
                 identity = {
                     "graph": graph.fingerprint,
-                    "settings": replace(settings, device=None).stated(),
+                    "settings": settings.stated() | {"device": None},
                     "data": list(map(_checksum, inputs)),
                 }
-                journal = RunFolder(stack.enter_context(_held(output)), identity, overwrite)
+                run = RunFolder(stack.enter_context(_held(output)), identity, overwrite)
         except InputError as error:
             refusal = str(error)
-        refusal, journal.finished, journal.unfinished = team.from_leader(
-            (refusal, journal.finished, journal.unfinished)
-        )
+        refusal, run.saved = team.from_leader((refusal, run.saved))
         if refusal:
             raise InputError(refusal)
-        yield journal
+        yield run
 
 
 def _checksum(source: Samples | LabelNetwork | None) -> str | None:

@@ -1,0 +1,46 @@
+"""The labels that are most like a given one, by meaning and by their place in the graph."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+
+from labelgraph.graph import LabelGraph
+
+_MOST_RELATIVES = 20
+_BLOCK_CELLS = 1 << 22
+# Beside the nodes' vectors, which tell more where a graph has them.
+_SHARED_CONCEPTS, _SHARED_EDGE = 0.05, 0.02
+
+
+def relatives(graph: LabelGraph, labels: NDArray[np.int64], trust: NDArray[np.floating]) -> csr_array:
+    """`labels` × `graph.labels`: weights that add up to 1, or none for a label that is like no other.
+
+    Args:
+        labels: Places in `graph.labels`.
+        trust: For each label of the graph, from 0 to 1: how much it can tell its relatives.
+
+    >>> import labelgraph as lg
+    >>> graph = lg.from_taxonomy({"pet": ["dog", "cat", "hamster"], "vehicle": ["car"]})
+    >>> relatives(graph, np.array([2]), trust=np.ones(4)).toarray()
+    array([[0.5, 0.5, 0. , 0. ]], dtype=float32)
+    """
+    count = len(graph.labels)
+    lineages = graph.turns_on(close_labels=True).astype(np.float32)
+    lineages = csr_array(diags_array(lineages.sum(axis=1) ** -0.5) @ lineages)
+    edges = graph.adjacency(1)[graph.label_nodes][:, graph.label_nodes]
+    vectors = np.zeros((count, 0), np.float32) if graph.vectors is None else graph.vectors[graph.label_nodes]
+    most = min(_MOST_RELATIVES, count)
+    columns, weights = np.zeros((len(labels), most), int), np.zeros((len(labels), most), np.float32)
+    step = max(1, _BLOCK_CELLS // count)
+    for start in range(0, len(labels), step):
+        rows = slice(start, start + step)
+        own = labels[rows]
+        likeness = (vectors[own] @ vectors.T).clip(0) ** 2
+        likeness += (_SHARED_CONCEPTS * lineages[own] @ lineages.T + _SHARED_EDGE * edges[own]).toarray()
+        likeness *= trust
+        likeness[np.arange(len(own)), own] = 0
+        columns[rows] = np.argpartition(-likeness, most - 1, axis=1)[:, :most]
+        weights[rows] = np.take_along_axis(likeness, columns[rows], axis=1)
+    weights /= weights.sum(axis=1, keepdims=True).clip(1e-12)
+    starts = np.arange(len(labels) + 1) * most
+    return csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(labels), count))

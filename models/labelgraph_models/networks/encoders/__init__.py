@@ -1,0 +1,1 @@
+"""Encoders: from a sequence's frames to vectors that know their context."""

@@ -1,0 +1,1 @@
+"""A second stage that corrects a trained network's scores."""

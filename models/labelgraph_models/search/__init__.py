@@ -1,0 +1,1 @@
+"""What `train` chooses by itself, and the comparison of its models."""

@@ -1,0 +1,74 @@
+"""The networks and settings that `train` considers for some data."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import yaml
+
+from labelgraph.graph import LabelGraph
+from labelgraph_models.data.samples import Samples
+from labelgraph_models.networks.catalogue import model_class
+from labelgraph_models.networks.encoders.encoder import Encoder
+from labelgraph_models.networks.messages.kinds import MessageKind
+from labelgraph_models.networks.network import LabelNetwork
+from labelgraph_models.training.defaults import MANY_ROWS, completed, reads_every_frame
+from labelgraph_models.training.settings import NetworkSettings, Settings
+from labelgraph_models.training.supervision import Supervision
+
+_CANDIDATES = Path(__file__).with_name("candidates.yaml")
+_FOR_ROWS = {"none": "flat", "dense": "binn", "edges": "sinn"}
+_FOR_FRAMES = {"none": "lstm", "dense": "bilstm", "edges": "silstm"}
+
+
+class Candidate(NamedTuple):
+    about: str
+    settings: Settings
+    """Complete."""
+
+
+def default_model(samples: Samples, messages: MessageKind) -> str:
+    """The network that suits the data."""
+    return (_FOR_FRAMES if samples.is_per_frame else _FOR_ROWS)[messages]
+
+
+def candidates(settings: Settings, rows: Supervision) -> list[Candidate]:
+    """The presets for this model and data, the default first. Those that the user's settings make alike count once."""
+    samples = rows.samples
+    encoder = model_class(str(settings.model)).encoder_type_for(settings.pool)
+    if samples.is_sequence and not samples.is_per_frame:
+        settings = settings.filled({"pool": encoder.default_pool})
+    found: dict[Settings, Candidate] = {}
+    for entry in yaml.safe_load(_CANDIDATES.read_text("utf-8"))[_kind(settings, samples, encoder)]:
+        if samples.width >= entry.get("least_width", 0):
+            preset = entry["settings"] | ({"epochs": 5} if settings.backbone else {})
+            complete = completed(settings, preset, rows, encoder, rows.graph)
+            found.setdefault(complete, Candidate(entry["about"], complete))
+    return list(found.values())
+
+
+def _kind(settings: Settings, samples: Samples, encoder: type[Encoder]) -> str:
+    if settings.paper or settings.backbone:
+        return "plain"
+    if samples.is_per_frame:
+        return encoder.frame_presets
+    if reads_every_frame(settings, samples, encoder):
+        return encoder.presets
+    return "many-rows" if len(samples) >= MANY_ROWS else "rows"
+
+
+def new_model(graph: LabelGraph, settings: Settings, width: int) -> LabelNetwork:
+    """The same weights for the same seed."""
+    options: dict[str, Any] = {
+        name: getattr(settings, name) for name in NetworkSettings.model_fields if name != "model"
+    }
+    options |= {"observes": settings.observe}
+    if settings.backbone:
+        from labelgraph_models.vision.backbone import Backbone
+
+        options["backbone"] = Backbone(settings.backbone)
+        width = options["backbone"].width
+    given = {name: value for name, value in options.items() if value is not None}
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        return model_class(str(settings.model))(graph, width, **given)

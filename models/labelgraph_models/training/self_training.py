@@ -1,0 +1,117 @@
+"""Guessing the labels of coarse rows, so that a network learns from its own best judgement.
+
+Left alone, such guesses collapse onto one member of each concept. So they are scaled toward the shares that the
+members have in the fine rows.
+"""
+
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from labelgraph_models.data.samples import Batch
+from labelgraph_models.inference.prediction import output_for, real_rows
+from labelgraph_models.networks.constants import GraphModule
+from labelgraph_models.networks.network import LabelNetwork
+from labelgraph_models.networks.products import MaskedSum
+from labelgraph_models.training.supervision import Supervision, labels_below
+
+_TEMPERATURE = 0.7
+_FIRMNESS = 0.8
+"""At 1 the shares are met exactly. They are estimates, so the guesses may differ from them."""
+_SCALING_ROUNDS = 10
+_MOST_PROBE_CELLS, _MOST_PROBE_ROWS = 1 << 23, 5000
+_SIGMOIDS_FROM = 0.25
+"""The share of a run after which a teacher with sigmoids knows more than the loss does by itself."""
+
+
+class SelfTraining(GraphModule):
+    """The teacher is the network as it was after the last epoch. Without `use_graph`, any unknown label is guessed."""
+
+    offsets: Tensor
+    is_teaching: Tensor
+    is_label: Tensor
+    label_counts: Tensor
+    parents: Tensor
+    members: Tensor
+    totals: Tensor
+
+    def __init__(self, model: LabelNetwork, supervision: Supervision, use_graph: bool) -> None:
+        super().__init__()
+        graph = model.graph
+        self.teacher = deepcopy(model).requires_grad_(False)
+        self._has_softmax = any(np.array_equal(group, graph.label_nodes) for group in model.softmax_groups)
+        self.register_buffer("offsets", torch.zeros(len(graph.names)))
+        self.register_buffer("is_teaching", torch.tensor(False))
+        below, fine = labels_below(graph), supervision.fine_targets
+        counts = fine.present().sum(axis=0)
+        self.above = MaskedSum(below.T.tocsr()) if use_graph else None
+        # A member's rate is its count over its concept's. A concept of few rows still has one member in each.
+        totals = np.maximum(counts + 1, below.sum(axis=1) / 2) if use_graph else fine.known_counts() + 1
+        self.register_constants(is_label=graph.is_label, label_counts=counts + 0.5, totals=totals)
+        parents, members = below.nonzero()
+        self.register_indices(parents=parents, members=members)
+
+        samples = supervision.samples[supervision.coarse_shares > 0] if use_graph else supervision.samples
+        rows_each = samples.lengths.mean() if samples.is_per_frame else 1
+        most = min(_MOST_PROBE_ROWS, _MOST_PROBE_CELLS / len(graph.names)) / rows_each
+        self._probe = samples[np.unique(np.linspace(0, len(samples) - 1, max(1, int(most))).astype(int))]
+        self.to(model.device)
+
+    @torch.no_grad()
+    def refresh(self, model: nn.Module, done: float) -> None:
+        """Take over the network's weights, after the share `done` of its run, and scale the guesses again."""
+        if not self._has_softmax and done < _SIGMOIDS_FROM:
+            return
+        self.teacher.load_state_dict(model.state_dict())
+        self.is_teaching.fill_(True)
+        batches = [
+            self._probe.batch(places).to(self.offsets.device) for places in self._probe.batches(len(self.offsets))
+        ]
+        logits = torch.cat([real_rows(output_for(self.teacher, batch).nodes, batch.lengths) for batch in batches])
+        targets = torch.cat([real_rows(batch.targets, batch.lengths) for batch in batches])  # type: ignore[arg-type]
+        is_guessed = self._is_guessed(targets)
+        wanted = self._expected(targets, is_guessed).sum(dim=0) + 1e-3
+        for _ in range(_SCALING_ROUNDS):
+            found = self._probabilities(logits, targets, is_guessed).sum(dim=0) + 1e-3
+            self.offsets.add_((wanted / found).log()).mul_(_FIRMNESS)
+
+    @torch.no_grad()
+    def forward(self, batch: Batch) -> Tensor | None:
+        """Like the batch's targets: a probability for each guessed label, and NaN elsewhere."""
+        if not self.is_teaching:
+            return None
+        assert batch.targets is not None
+        logits, targets = output_for(self.teacher, batch).nodes.flatten(0, -2), batch.targets.flatten(0, -2)
+        is_guessed = self._is_guessed(targets)
+        guesses = self._probabilities(logits.float(), targets, is_guessed)
+        return torch.where(is_guessed, guesses, torch.nan).view_as(batch.targets)
+
+    def _is_guessed(self, targets: Tensor) -> Tensor:
+        is_unknown = targets.isnan() & self.is_label.bool()
+        if self.above is None:
+            return is_unknown
+        is_named = self.above.of((targets == 1).float()) > 0
+        return is_unknown & (is_named.any(dim=1, keepdim=True) if self._has_softmax else is_named)
+
+    def _probabilities(self, logits: Tensor, targets: Tensor, is_guessed: Tensor) -> Tensor:
+        if not self._has_softmax:
+            return (logits + self.offsets).sigmoid_().mul_(is_guessed)
+        sharpened = torch.where(is_guessed, logits / _TEMPERATURE + self.offsets, -1e9)
+        return sharpened.softmax(dim=1) * is_guessed * self._share_left(targets)
+
+    def _expected(self, targets: Tensor, is_guessed: Tensor) -> Tensor:
+        """Each guessed label's rate in the fine rows, within the most specific node above it that holds."""
+        totals = self.totals
+        if self.above is not None:
+            holding = torch.where(targets[:, self.parents] == 1, totals[self.parents], torch.inf)
+            unbounded = torch.full_like(targets, torch.inf)
+            totals = unbounded.scatter_reduce(1, self.members.expand_as(holding), holding, "amin")
+        rates = (self.label_counts / totals).clamp(max=1) * is_guessed
+        if not self._has_softmax:
+            return rates
+        return rates / rates.sum(dim=1, keepdim=True).clamp(min=1e-12) * self._share_left(targets)
+
+    def _share_left(self, targets: Tensor) -> Tensor:
+        return (1 - (targets * self.is_label).nansum(dim=1, keepdim=True)).clamp(min=0)
