@@ -28,14 +28,19 @@ def _loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, ImportError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"The backbone {name!r} can't be loaded: {cause} Name an image model or its folder.") from None
+        raise _refusal(name, f"can't be loaded ({_first_sentence(error)})") from None
     finally:
         transformers.logging.set_verbosity(verbosity)
 
 
+def _first_sentence(error: Exception) -> str:
+    return " ".join(str(error).split()).partition(". ")[0].rstrip(".")
+
+
 def _refusal(name: str, cause: str) -> InputError:
-    return InputError(f"The backbone {name!r} {cause}. Name an image encoder, such as {DEFAULT_BACKBONE}.")
+    return InputError(
+        f"The backbone {name!r} {cause}. Name an image encoder or its folder, such as {DEFAULT_BACKBONE}."
+    )
 
 
 class Preparation:
@@ -94,8 +99,7 @@ class Backbone(nn.Module):
             with torch.no_grad():
                 first, second = self(image), self(image)
         except (AttributeError, TypeError, ValueError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise _refusal(name, f"can't be pooled to one vector an image ({cause})") from None
+            raise _refusal(name, f"can't be pooled to one vector an image ({_first_sentence(error)})") from None
         if first.ndim != 2 or len(first) != 1:
             raise _refusal(name, f"can't be pooled to one vector an image: it gives the shape {tuple(first.shape)}")
         if not torch.allclose(first, second, atol=1e-5):
