@@ -14,7 +14,7 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 import labelgraph as lg
-from labelgraph.readers.samples import delimited
+from labelgraph.readers.samples import delimited, libsvm
 from labelgraph.readers.samples.annotated import label_names, read_annotations
 from labelgraph_models.data.sources import open_samples
 
@@ -339,6 +339,16 @@ def test_long_files_read_alike_in_blocks(monkeypatch, flaw):
     assert_allclose(np.hstack(whole(saved("".join([*lines[:45], flaw, *lines[45:]])), options=options)), np.c_[X, Y], rtol=1e-6)  # fmt: skip
     with pytest.raises(lg.InputError, match="line 46, 'f1': 'x' is no number"):
         whole(saved("".join([*lines[:45], "1,x,2,,dog\n", *lines[45:]])), options=options)
+
+
+def test_long_tables_of_marks_and_sparse_text_read_alike_with_arrow(monkeypatch):
+    monkeypatch.setattr(delimited, "_HEAD_LINES", 30)
+    for module in (delimited, libsvm):
+        monkeypatch.setattr(module, "SMALL_TEXT_CHARACTERS", 0)
+    expected = np.where(np.arange(240).reshape(60, 4) == 222, nan, Y)
+    frame = pd.DataFrame(expected, columns=NAMES).astype("Int64").assign(file=FILES)
+    assert_array_equal(targets(saved(frame)), expected)
+    assert_array_equal(whole(saved("0 1:0.5  3:1\n1 2:2\n", "a.svm"))[0], [[0.5, 0, 1], [0, 2, 0]])
 
 
 def test_edges_are_learned_only_where_both_labels_are_known():

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike, from_spreadsheet_text
+from labelgraph.readers.samples.arrow_text import SMALL_TEXT_CHARACTERS, read_block
 from labelgraph.readers.samples.label_cells import LabelCells
 from labelgraph.readers.samples.marks import mark_of, stated_mark
 from labelgraph.readers.samples.request import Request
@@ -29,8 +30,6 @@ from labelgraph.readers.text.decoding import open_text, read_text, suffix_of
 
 _HEAD_LINES, _HEAD_CHARACTERS, _LEAST_HEAD_LINES = 200, 1 << 15, 24
 _BLOCK_CHARACTERS = 1 << 22
-SMALL_TEXT_CHARACTERS = 1 << 18
-"""Below this, importing Arrow takes longer than parsing without it."""
 _MOST_LINES_IN_A_CELL = 10_000
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{1,4} ")
 
@@ -186,11 +185,10 @@ class _Parser:
     def blocks(self, texts: Iterator[str]) -> Iterator[NDArray[np.float32]]:
         lines_before = 0
         for text in texts:
-            lines = text.count("\n")
             is_large = lines_before >= self._head.lines[0] and len(text) > SMALL_TEXT_CHARACTERS
-            numbers = self._with_arrow(text, lines_before, lines) if is_large else None
+            numbers = self._with_arrow(text, lines_before) if is_large and find_spec("pyarrow") else None
             yield self._with_csv(text, lines_before) if numbers is None else numbers
-            lines_before += lines
+            lines_before += text.count("\n") if numbers is None else len(numbers)
 
     def table(self, measurements: Array) -> LongTable:
         places = {place: range(n, n + 1) for n, place in enumerate(self.measured)}
@@ -207,42 +205,24 @@ class _Parser:
     def _width(self) -> int:
         return max(self._titles) + 1
 
-    def _with_arrow(self, text: str, lines_before: int, lines: int) -> NDArray[np.float32] | None:
+    def _with_arrow(self, text: str, lines_before: int) -> NDArray[np.float32] | None:
         """The fast way, for a block that is one full row a line. None for any other."""
-        separator, names = self._separator, list(map(str, range(self._width)))
-        if not find_spec("pyarrow") or ("#" in text and (text.startswith("# ") or "\n# " in text)):
+        has_comment = "#" in text and (text.startswith("# ") or "\n# " in text)
+        block = (
+            None
+            if has_comment
+            else read_block(text, self._separator, self._width, self.measured, self._coders, self._mark)
+        )
+        if block is None:
             return None
-        import pyarrow.csv
-
-        coded = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
-        types = {names[place]: pyarrow.float32() for place in self.measured}
-        types |= {names[place]: coded for place in self._coders}
-        data = text.encode()
-        try:
-            block = pyarrow.csv.read_csv(
-                pyarrow.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-                pyarrow.csv.ParseOptions(delimiter=separator),
-                pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), decimal_point=self._mark or "."
-                ),
-            )
-        except pyarrow.ArrowInvalid:
-            return None
-        if block.num_rows != lines:
-            return None
-        numbers = np.empty((len(self.measured), lines), np.float32)
-        for row, place in zip(numbers, self.measured, strict=True):
-            row[:] = block[names[place]].chunk(0).to_numpy(zero_copy_only=False)
-        chunks = [block[names[place]].chunk(0) for place in self._coders]
-        texts = [(_cleaned(chunk.dictionary.to_pylist()), chunk.indices.to_numpy()) for chunk in chunks]
+        texts = [(_cleaned(values), picks) for values, picks in block.texts]
         # Arrow takes a quote that follows a space for text.
-        if _has_empty_row(numbers, texts) or any('\n"' in "\n" + "\n".join(values) for values, _ in texts):
+        if _has_empty_row(block.numbers, texts) or any('\n"' in "\n" + "\n".join(values) for values, _ in texts):
             return None
         for coder, (values, picks) in zip(self._coders.values(), texts, strict=True):
             coder.add(values, picks)
-        self._lines.append(np.arange(lines) + lines_before + 1)
-        return numbers.T
+        self._lines.append(np.arange(block.numbers.shape[1]) + lines_before + 1)
+        return block.numbers.T
 
     def _with_csv(self, text: str, lines_before: int) -> NDArray[np.float32]:
         lines, rows = self._rows(text, lines_before)
@@ -326,7 +306,7 @@ def _cleaned(cells: Sequence[str]) -> list[str]:
     return list(map(from_spreadsheet_text, stripped)) if "'" in "".join(stripped) else stripped
 
 
-def _has_empty_row(numbers: NDArray[np.float32], texts: Sequence[tuple[list[str], NDArray[np.int32]]]) -> bool:
+def _has_empty_row(numbers: NDArray[np.float32], texts: Sequence[tuple[list[str], NDArray[np.integer]]]) -> bool:
     if not all("" in values for values, _ in texts):
         return False
     is_empty = np.isnan(numbers).all(axis=0)

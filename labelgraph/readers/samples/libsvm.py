@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError
 from labelgraph.readers.reading import Reading
+from labelgraph.readers.samples.arrow_text import SMALL_TEXT_CHARACTERS, read_pairs
 from labelgraph.readers.samples.dataset import Dataset
-from labelgraph.readers.samples.delimited import SMALL_TEXT_CHARACTERS
 from labelgraph.readers.samples.label_cells import LabelCells
 from labelgraph.readers.samples.request import Request
 from labelgraph.readers.samples.series import Series
@@ -102,26 +102,13 @@ def _pairs(text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]] | None:
     table = text.replace(" ", "\n")
     try:
         if len(table) > SMALL_TEXT_CHARACTERS and find_spec("pyarrow"):
-            indices, values = _with_arrow(table)
+            indices, values = read_pairs(table)
         else:
             pairs = np.loadtxt(StringIO(f"0:0\n{table}"), "i4,f4", delimiter=":", ndmin=1)[1:]  # never empty
             indices, values = pairs["f0"], pairs["f1"]
     except ValueError:
         return None
     return (indices, values) if indices.min(initial=0) >= 0 and indices.max(initial=0) < MAX_FEATURES else None
-
-
-def _with_arrow(table: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    import pyarrow.csv
-
-    types = {"index": pyarrow.int32(), "value": pyarrow.float32()}
-    pairs = pyarrow.csv.read_csv(
-        pyarrow.BufferReader(table.encode()),
-        pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=":", quote_char=False),
-        pyarrow.csv.ConvertOptions(column_types=types, null_values=[]),
-    )
-    return pairs["index"].to_numpy(), pairs["value"].to_numpy()
 
 
 def _counted_from_zero(targets: Targets, count: int, source: str) -> Targets:
