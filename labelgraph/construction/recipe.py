@@ -54,7 +54,9 @@ def from_recipe(recipe: Recipe = None, **changes: Any) -> LabelGraph:
         moved = corresponding_nodes(base, graph).tolist()
         kept: dict[str | int, str] = {moved[node]: text for node, text in descriptions.items() if moved[node] >= 0}
         graph = with_vectors(graph, kept, wordnet=settings.get("wordnet"))
-    return recorded(graph, _some_of(settings, ("merge", "more_layers", "edits", "node_vectors")) | options.given())
+    # The steps record their own settings, but each saw only its part of the senses.
+    rest = _some_of(settings, ("senses", "merge", "more_layers", "edits", "node_vectors"))
+    return recorded(graph, rest | options.given())
 
 
 def _some_of(settings: Settings, keys: Iterable[str]) -> dict[str, Any]:

@@ -108,3 +108,4 @@ def test_senses_reach_every_layer_of_labels():
     senses = {"crane (tags)": "crane.n.04", "crane (labels)": "crane.n.05"}
     graph = lg.from_recipe(labels=["crane", "heron"], levels=0, more_layers=[layer], senses=senses)
     assert [graph.senses[node].synsets[0] for node in (0, 2)] == ["crane.n.05", "crane.n.04"]
+    assert lg.recipe_of(graph)["senses"] == senses
