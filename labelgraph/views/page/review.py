@@ -34,6 +34,7 @@ def review_content(graph: LabelGraph) -> dict[str, Any]:
 def _files(recipe: Mapping[str, Any]) -> list[str]:
     """The files that `build` will read again."""
     sources = [recipe.get(key) for key in FILE_KEYS if key != "measure"]
+    sources += [layer["labels"] for layer in recipe.get("more_layers", [])]
     for key in ("annotations", "merge"):
         if isinstance(recipe.get(key), list):
             sources += recipe[key]
