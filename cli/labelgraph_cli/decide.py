@@ -3,14 +3,8 @@ from pathlib import Path
 import click
 
 from labelgraph.readers.reading import ReadOptions
-from labelgraph_cli.options import FILE, read_options
+from labelgraph_cli.options import FILE, precision_option, read_options
 from labelgraph_cli.outputs import output_path
-
-precision_option = click.option(
-    "--precision",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    help="The share of answers that must hold, as in 0.95. [default: the label set with the best F1]",
-)
 
 
 @click.command()

@@ -5,7 +5,7 @@ import click
 
 from labelgraph.views.reports import evaluation_text
 from labelgraph.views.tables import write_table
-from labelgraph_cli.options import FILE, allow_shift, as_json, data_options, label_options, print_json
+from labelgraph_cli.options import FILE, PRECISION, allow_shift, as_json, data_options, label_options, print_json
 from labelgraph_cli.outputs import output_path
 
 
@@ -14,6 +14,7 @@ from labelgraph_cli.outputs import output_path
 @click.option("--data", type=FILE, multiple=True, required=True, help="Test data. If it marks test rows, only those.")
 @click.option("--only-labels", type=FILE, help="Score only the labels in this list.")
 @click.option("--per-label", type=FILE, help="Write each label's AP to this .csv or .tsv file.")
+@click.option("--precision", type=PRECISION, help="Judge the answers that are given at this precision. [default: 0.9]")
 @click.option("--allow-seen", is_flag=True, help="Accept rows that the graph learned its edges from.")
 @allow_shift
 @data_options

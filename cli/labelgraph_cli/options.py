@@ -64,6 +64,13 @@ allow_shift = click.option(
     "--allow-shift", is_flag=True, help="Accept features far outside those of the training data."
 )
 
+PRECISION = click.FloatRange(0, 1, min_open=True, max_open=True)
+precision_option = click.option(
+    "--precision",
+    type=PRECISION,
+    help="The share of answers that must hold, as in 0.95. [default: the label set with the best F1]",
+)
+
 label_options = together(
     click.option("--observe", multiple=True, metavar="LAYER", help="Give the model a layer's or node's true values."),
     click.option("--close-labels/--no-close-labels", default=None, help="A label turns on the labels above it too."),

@@ -3,14 +3,16 @@ from typing import Any
 
 import click
 
-from labelgraph_cli.options import FILE, data_options, together
+from labelgraph_cli.options import FILE, allow_shift, data_options, together
 from labelgraph_cli.outputs import output_path
 
 run_and_output = together(
     click.argument("run", type=FILE),
     click.option("-o", "--output", type=FILE, required=True, help="An .svg, .png or .pdf file."),
 )
-test_data = together(click.option("--data", type=FILE, required=True, help="A data file or folder."), data_options)
+test_data = together(
+    click.option("--data", type=FILE, required=True, help="A data file or folder."), allow_shift, data_options
+)
 one_sample = together(test_data, click.option("--sample", default="0", help="Its name or row. [default: the first]"))
 
 
@@ -72,6 +74,22 @@ def gain(run: Path, baseline: Path, output: Path, **options: Any) -> None:
     from labelgraph_models.inference import plots
 
     plots.gain(load_model(run), load_model(baseline), path=output_path(output), **options)
+
+
+@command.command()
+@run_and_output
+@test_data
+def answers(run: Path, output: Path, **options: Any) -> None:
+    """What each precision costs in answers, with and without the graph.
+
+    \b
+    Example:
+      labelgraph plot answers run --data test.npz -o cost.svg
+    """
+    from labelgraph_models import load_model
+    from labelgraph_models.inference import plots
+
+    plots.answers(load_model(run), path=output_path(output), **options)
 
 
 @command.command()

@@ -20,6 +20,7 @@ from labelgraph.metrics.ranking import (
     precision_at_k,
     recall_at_k,
 )
+from labelgraph.metrics.segments import edit_score
 from labelgraph.metrics.streaming import BucketedAveragePrecision, StreamingGap, bucketed_mean_average_precision
 from labelgraph.metrics.tally import Tally
 
@@ -31,6 +32,7 @@ __all__ = [
     "answer_scores",
     "average_precisions",
     "bucketed_mean_average_precision",
+    "edit_score",
     "f1_scores",
     "frame_average_precision",
     "global_average_precision",

@@ -9,6 +9,7 @@ from labelgraph.views.text import aligned, printable
 
 _EVALUATED = ("map", "micro_ap", "gap", "hit_at_1", "perr", "iou", "accuracy_by_video", "mistake_severity")
 _OF_SEGMENTS = ("edit_score", "segmental_f1_at_10", "segmental_f1_at_25", "segmental_f1_at_50")
+_OF_ANSWERS = ("precision", "answered", "information", "f1")
 _CONTENDERS = {
     "frequency": "label frequency",
     "fine-only": "flat, fine rows only",
@@ -38,7 +39,18 @@ def evaluation_text(result: Mapping[str, Any]) -> str:
         notes.append("mAP and micro AP are bucketed, as there are too many scores to keep.")
     if result["training_rows"]:
         notes.append("These are the model's training rows, so the figures are too high.")
-    return "\n".join([aligned([["", "scored", *_titles(metrics)], *rows]), "", *_legend(metrics), "", *notes])
+    tables = [aligned([["", "scored", *_titles(metrics)], *rows]), ""]
+    if answers := result.get("answers"):
+        tables += [_answers_table(answers), ""]
+        metrics += _OF_ANSWERS
+        notes += filter(None, [answers["shortfall"]])
+    return "\n".join([*tables, *_legend(metrics), "", *notes])
+
+
+def _answers_table(answers: Mapping[str, Any]) -> str:
+    *at_precision, f1 = (_figure(answers[metric]) for metric in _OF_ANSWERS)
+    rows = [f"answers at {answers['precision_asked']:g}", *at_precision, ""], ["label sets", "", "", "", f1]
+    return aligned([["", *_titles(_OF_ANSWERS)], *rows])
 
 
 def comparison_text(comparison: Mapping[str, Any]) -> str:

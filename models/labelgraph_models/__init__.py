@@ -3,6 +3,7 @@
 from labelgraph.errors import needs_extra
 
 with needs_extra("models"):
+    from labelgraph_models.inference.answers import decider_of
     from labelgraph_models.inference.evaluation import evaluate
     from labelgraph_models.inference.prediction import predict
     from labelgraph_models.losses.layered import LayeredLoss
@@ -25,6 +26,6 @@ with needs_extra("models"):
 __all__ = [
     "BINN", "LSTM", "MODELS", "SINN", "TCN", "TCNSINN", "TDN", "TDNSINN", "BiLSTM", "Encoder", "Flat", "LabelNetwork",
     "LayeredLoss", "Logistic", "Output", "Settings", "SiLSTM", "TCNEncoder", "TDNEncoder", "compare", "create_model",
-    "edge_weights", "evaluate", "fit", "load_model", "messages_into", "predict", "save_model", "train",
+    "decider_of", "edge_weights", "evaluate", "fit", "load_model", "messages_into", "predict", "save_model", "train",
     "weighted_networkx",
 ]  # fmt: skip

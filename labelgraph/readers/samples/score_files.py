@@ -33,7 +33,7 @@ from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, SHEET_SUFFIXES
 from labelgraph.readers.text.decoding import suffix_of
 
 _SCORE_KEYS = ("scores", "logits", "probabilities", "probs", "proba", "predictions", "arr_0")
-_NAME_KEYS = ("label_names", "classes", "class_names")
+_NAME_KEYS = ("label_names", "node_names", "classes", "class_names")
 _SAMPLE_KEYS = ("sample_names", "id", "ids", "video_id", "filenames", "paths")
 _ROLES = ("id", "ignore", "scores")
 _PREFIXES = ("probability_", "proba_", "prob_", "p_", "score_", "logit_", "pred_", "LABEL_")

@@ -16,9 +16,11 @@ from labelgraph.progress import log
 from labelgraph.readers.taxonomies.labels import Labels, read_labels
 from labelgraph.reasoning.implied import implied
 from labelgraph_models.data.samples import Rows, Samples
+from labelgraph_models.inference.answers import AnswerTally
 from labelgraph_models.inference.inputs import samples_for
 from labelgraph_models.inference.prediction import Scored, scored
 from labelgraph_models.networks.catalogue import network_in
+from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.networks.observation import all_nodes_called
 
 
@@ -30,6 +32,7 @@ def evaluate(
     observe: str | Sequence[str] = (),
     close_labels: bool | None = None,
     only_labels: Labels | None = None,
+    precision: float | None = None,
     allow_seen: bool = False,
     **reading: Any,
 ) -> dict[str, Any]:
@@ -43,6 +46,7 @@ def evaluate(
         observe: Layers or nodes to take from the true labels. They are left out of the metrics.
         close_labels: A label turns on the labels above it too. Default: as in training.
         only_labels: Score only these labels.
+        precision: That of the `answers`, which a model from `train` reports. Default: 0.9.
         allow_seen: Accept rows that the graph learned its edges from.
         reading: The options of `samples_for`.
     """
@@ -62,18 +66,29 @@ def evaluate(
     if only_labels is not None:
         wanted = wanted[np.isin(wanted, graph.label_nodes[graph.label_columns(read_labels(only_labels).names)])]
 
-    def result_for(rows: Rows, vocabulary: Rows) -> dict[str, Any]:
+    answers = _answer_tally(network, precision, scores_all_labels=not observe and only_labels is None)
+
+    def result_for(rows: Rows, vocabulary: Rows, answers: AnswerTally | None = None) -> dict[str, Any]:
         part = replace(samples, rows=rows)
-        return measured(graph, part, scored(network, part, given_nodes=observed), vocabulary, observed)
+        batches = scored(network, part, given_nodes=observed)
+        return measured(graph, part, answers.watching(batches) if answers else batches, vocabulary, observed)
 
     vocabularies = [(part, spoken_of(graph, part, wanted)) for part in stated.by_file()]
-    result = result_for(samples.rows, spoken_of(graph, stated, wanted)) | {"observed": observe}
+    result = result_for(samples.rows, spoken_of(graph, stated, wanted), answers) | {"observed": observe}
+    result["answers"] = answers and answers.result(samples)
     if len({vocabulary.tobytes() for _, vocabulary in vocabularies}) > 1:
         result["data_sets"] = {part.own_source: result_for(part.rows, nodes) for part, nodes in vocabularies}
     result["training_rows"] = stated.learned_from(graph, network.record.get("trained_on", [])) is not None
     if result["training_rows"]:
         log.warning(f"The model was trained on these rows of {stated.source}, so it will do worse on new data.")
     return result
+
+
+def _answer_tally(network: LabelNetwork, precision: float | None, scores_all_labels: bool) -> AnswerTally | None:
+    if precision is not None and not scores_all_labels:
+        raise InputError("Answers range over all labels, so --precision can't go with --observe or --only-labels.")
+    is_wanted = precision is not None or (scores_all_labels and "decider" in network.record)
+    return AnswerTally(network, precision) if is_wanted else None
 
 
 def with_implied(samples: Samples, graph: LabelGraph, **reading: bool) -> Samples:

@@ -7,9 +7,12 @@ import torch
 
 from labelgraph.errors import InputError, some
 from labelgraph.files import PathLike
+from labelgraph.metrics import trade_off
 from labelgraph.views import run_figures
 from labelgraph.views.drawing import draw
+from labelgraph.views.trade_off import draw_trade_off
 from labelgraph_models.data.samples import Samples
+from labelgraph_models.inference.answers import is_single_label, label_scores
 from labelgraph_models.inference.evaluation import evaluate
 from labelgraph_models.inference.inputs import samples_for
 from labelgraph_models.inference.prediction import scored
@@ -38,6 +41,13 @@ def gain(model: LabelNetwork, baseline: LabelNetwork, data: Any, path: PathLike,
     tables = (evaluate(network, data, **reading)["per_label"] for network in (model, baseline))
     ours, theirs = ({label: row["ap"] for label, row in table.items() if row["positives"]} for table in tables)
     run_figures.per_label_gain(ours, theirs, path)
+
+
+def answers(model: LabelNetwork, data: Any, path: PathLike, split: str | None = None, **reading: Any) -> None:
+    """What each precision costs in answers, with and without the graph."""
+    samples = samples_for(model, data, **reading).for_scoring(split)
+    targets, single_label = samples.annotations(), is_single_label(model) or None
+    draw_trade_off(trade_off(targets, label_scores(model, samples), model.graph, single_label=single_label), path)
 
 
 def timeline(model: LabelNetwork, data: Any, path: PathLike, sample: str | int = 0, **reading: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from labelgraph.errors import InputError
 from labelgraph_models.networks.catalogue import model_class
+from labelgraph_models.search.calibration import calibrate
 from labelgraph_models.search.candidates import Candidate, candidates, default_model
 from labelgraph_models.search.state import BUDGET, Search
 from labelgraph_models.training import distilling
@@ -203,5 +204,6 @@ STAGES: list[Callable[[Search], None]] = [
     borrow,
     refine,
     distil,
+    calibrate,
     note_supervision,
 ]
