@@ -13,11 +13,8 @@ from sklearn.metrics import average_precision_score
 
 import labelgraph as lg
 from labelgraph.readers.samples.tfrecord import read_tfrecords
-from labelgraph_models import SINN, LayeredLoss
+from labelgraph_models import SINN, LayeredLoss, fit
 from labelgraph_models.data.sources import open_samples
-from labelgraph_models.training.loop import Loop
-from labelgraph_models.training.recipes import for_own_model, settled
-from labelgraph_models.training.settings import Settings
 
 STREAM = """
 from scipy.sparse import csr_array
@@ -61,20 +58,21 @@ def records(folder):
 def epoch():
     graph = lg.from_taxonomy(DATA / "features/yt8m/vocabulary.csv")
     samples = open_samples(DATA / "features/yt8m/video_test.npz", graph)
-    settings = for_own_model(
-        settled(Settings(epochs=1, batch_size=512, mixed_precision=False), samples), samples, False
-    )
+    settings = {"epochs": 1, "batch_size": 512, "mixed_precision": False, "validation": 0}
     model, loss, batch = SINN(graph, samples.width), LayeredLoss(graph), samples.batch(np.arange(512))
+    targets = batch.targets[:, graph.label_nodes.tolist()]
     optimiser = torch.optim.AdamW(model.parameters(), fused=True)
 
     def bare_steps():
         for rows in np.array_split(np.arange(len(samples)), np.arange(512, len(samples), 512)):
             optimiser.zero_grad()
-            loss(model(batch.features[: len(rows)]), batch.targets[: len(rows)]).backward()
+            loss(model(batch.features[: len(rows)]), targets[: len(rows)]).backward()
             optimiser.step()
 
-    times = side_by_side({"epoch": lambda: Loop(model, samples, None, settings).run(), "bare": bare_steps})
-    report("An epoch of the linear SINN on YouTube-8M", f"{times['epoch'] / times['bare']:.2f}× its bare steps")
+    times = side_by_side({"epoch": lambda: fit(model, samples, **settings), "bare": bare_steps})
+    report(
+        "`fit` for one epoch of the linear SINN on YouTube-8M", f"{times['epoch'] / times['bare']:.2f}× its bare steps"
+    )
 
 
 def streaming(folder):

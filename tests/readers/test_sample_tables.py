@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import labelgraph as lg
 from labelgraph.readers.samples import delimited, libsvm
 from labelgraph.readers.samples.annotated import label_names, read_annotations
+from labelgraph_models import SINN, fit
 from labelgraph_models.data.sources import open_samples
 
 NAMES = ["dog", "wolf", "cat", "lion"]
@@ -286,6 +287,11 @@ def test_several_files_each_get_their_own_labels(key):
     assert_array_equal(whole(halves, annotations=labels)[1], Y)
     assert_array_equal(whole(halves, annotations=[labels[:30], labels[30:]])[1], Y)
     assert_array_equal(whole(data, annotations=[labels.drop(columns=NAMES[2:]), labels.drop(columns=NAMES[:2])])[1], Y)
+
+
+def test_validation_data_never_gets_the_labels_of_the_training_rows():
+    with pytest.raises(lg.InputError, match="labels of the training rows"):
+        fit(SINN(GRAPH, 3), X, X[::-1], annotations=Y)
 
 
 def test_one_interval_a_video_keeps_its_times():

@@ -46,6 +46,8 @@ class Dataset:
     """Whether the format's own protocol closes labels under their ancestors."""
     has_missing: bool = False
     """Whether the format marks missing features, which are then NaN."""
+    is_paired_by_position: bool = False
+    """Whether separate annotations were joined to it with no key."""
     reading: Reading | None = None
     annotations: Annotations | None = None
     """The targets, once they are matched to a graph."""

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from labelgraph.errors import InputError, did_you_mean, some
 from labelgraph.progress import log
 from labelgraph.readers.samples.dataset import Dataset
-from labelgraph.readers.samples.request import FeatureColumn
+from labelgraph.readers.samples.request import FeatureColumn, loose_title
 from labelgraph.readers.samples.storage import SparseRows
-from labelgraph.readers.text.decoding import folded
 
 _BYTE_VALUES = (np.arange(256) * (4 / 255) + (4 / 512 - 2)).astype(np.float32)
 _SAMPLE_ROWS, _SAMPLE_SEQUENCES, _SAMPLE_CELLS = 256, 4, 1 << 20
@@ -72,13 +71,13 @@ def common_columns(files: Sequence[Dataset]) -> list[FeatureColumn] | None:
     titled = [file.feature_columns for file in files if file.feature_columns is not None]
     if not titled:
         return None
-    columns = {folded(column.title): column for column in titled[0]}
+    columns = {loose_title(column.title): column for column in titled[0]}
     if len(columns) < len(titled[0]):  # titles that differ only in case or spacing
         return list(titled[0])
     for title, encoding in (column for others in titled[1:] for column in others):
-        own = columns.get(folded(title))
+        own = columns.get(loose_title(title))
         if own and isinstance(own.encoding, list) and isinstance(encoding, list):
-            columns[folded(title)] = own._replace(encoding=list(dict.fromkeys(own.encoding + encoding)))
+            columns[loose_title(title)] = own._replace(encoding=list(dict.fromkeys(own.encoding + encoding)))
     return list(columns.values())
 
 
@@ -91,10 +90,10 @@ def arrange_columns(data: Dataset, wanted: Sequence[FeatureColumn]) -> None:
         return
     starts = np.cumsum([0, *(len(column.parts) for column in own)]).tolist()
     exact: Mapping[str, int] = {column.title: n for n, column in enumerate(own)}
-    loose = {folded(title): n for title, n in exact.items()}
+    loose = {loose_title(title): n for title, n in exact.items()}
     places, used = [], set()
     for column in wanted:
-        if (n := exact.get(column.title, loose.get(folded(column.title)))) is None:
+        if (n := exact.get(column.title, loose.get(loose_title(column.title)))) is None:
             raise InputError(
                 f"{data.source} has no column {column.title!r}, which is a feature of the training data."
                 f"{did_you_mean(column.title, (data.reading.columns if data.reading else exact))} Add or rename it."

@@ -95,6 +95,7 @@ def _by_key(file: Dataset, source: Dataset | Intervals, fps: float | None, trust
 def _by_position(file: Dataset, sources: Sequence[Dataset | Intervals], start: int, total: int) -> list[Link]:
     """The sources are for `total` samples, of which this file's begin at `start`."""
     labels = [source for source in sources if isinstance(source, Dataset)]
+    file.is_paired_by_position = True
     file.note(f"Its rows pair by position with those of {some(source.source for source in labels)}.")
     if len(labels) == 1 and total == len(file):
         only = labels[0]

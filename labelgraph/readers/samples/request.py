@@ -6,6 +6,12 @@ from typing import NamedTuple
 
 from labelgraph.readers.reading import ReadOptions
 from labelgraph.readers.samples.lexicon import Lexicon
+from labelgraph.readers.text.decoding import folded
+
+
+def loose_title(title: str) -> str:
+    """What two files' titles for one feature share. Model files of format version 1 hold them so."""
+    return folded(title).replace("-", "").replace("+", "")
 
 
 class FeatureColumn(NamedTuple):

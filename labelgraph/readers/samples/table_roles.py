@@ -7,13 +7,12 @@ from labelgraph.errors import InputError
 from labelgraph.readers.reading import Reading
 from labelgraph.readers.samples import splits, titles
 from labelgraph.readers.samples.marks import mark_of
-from labelgraph.readers.samples.request import Request
+from labelgraph.readers.samples.request import Request, loose_title
 from labelgraph.readers.samples.series import LongTable, Measurement, NeedsText, Series
 from labelgraph.readers.samples.table_features import is_usable, unique_titles
 from labelgraph.readers.samples.table_ids import is_id
 from labelgraph.readers.samples.table_labels import LabelColumns, find_labels, label_name
 from labelgraph.readers.samples.titles import Title
-from labelgraph.readers.text.decoding import folded
 
 ROLES = ("id", "split", "feature", "category", "labels", "label", "value", "start", "end", "duration", "ignore")
 ROLE_SYNONYMS = {"features": "feature", "ignored": "ignore", "label": "labels"}
@@ -75,8 +74,8 @@ def stated_roles(all_titles: Sequence[str], request: Request) -> dict[int, str]:
 
 def _remembered_roles(all_titles: Sequence[str], request: Request) -> dict[int, str]:
     wanted = request.feature_columns if request.wants_features else None
-    roles = {folded(c.title): "feature" if isinstance(c.encoding, int) else "category" for c in wanted or ()}
-    keys = map(folded, unique_titles(all_titles))
+    roles = {loose_title(c.title): "feature" if isinstance(c.encoding, int) else "category" for c in wanted or ()}
+    keys = map(loose_title, unique_titles(all_titles))
     return {place: roles[key] for place, key in enumerate(keys) if key in roles}
 
 

@@ -36,9 +36,8 @@ class Batch(NamedTuple):
 
     def to(self, device: torch.device) -> "Batch":
         # Only CUDA copies pageable memory before it returns. MPS may read it after it is freed.
-        moved = (
-            part if part is None else part.to(device, non_blocking=torch.device(device).type == "cuda") for part in self
-        )
+        is_cuda = torch.device(device).type == "cuda"
+        moved = (part if part is None else part.to(device, non_blocking=is_cuda) for part in self)
         return Batch(*moved)  # type: ignore[arg-type]
 
 

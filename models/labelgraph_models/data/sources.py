@@ -49,7 +49,7 @@ def open_samples(
         source, annotations = source
     is_paths = isinstance(source, list | tuple) and source and all(isinstance(s, str | os.PathLike) for s in source)
     is_frames = isinstance(source, list) and source and all(map(is_frame, source))
-    has_annotations = labelled and annotations is not None and not (isinstance(annotations, tuple) and not annotations)
+    has_annotations = labelled and is_given(annotations)
     data = read_data(
         [_readable(part, backbone) for part in (source if is_paths or is_frames else [source])],
         graph,
@@ -62,6 +62,11 @@ def open_samples(
     targets = [file.annotations for file in data.files if file.annotations is not None]
     stacked = Annotations.stack(targets) if len(targets) > 1 else next(iter(targets), None)
     return Samples(data.files, stacked, np.arange(sum(map(len, data.files))), data.layout)
+
+
+def is_given(annotations: Any) -> bool:
+    """A command with no --annotations passes an empty tuple."""
+    return annotations is not None and not (isinstance(annotations, tuple) and not annotations)
 
 
 def _is_pair_with_frame(source: Any) -> bool:

@@ -11,7 +11,7 @@ from labelgraph.progress import log
 from labelgraph.readers.reading import ReadOptions
 from labelgraph.reasoning.contradictions import warn_of_contradictions
 from labelgraph_models.data.samples import Samples
-from labelgraph_models.data.sources import open_samples
+from labelgraph_models.data.sources import is_given, open_samples
 from labelgraph_models.training.settings import Settings
 from labelgraph_models.training.supervision import Supervision
 from labelgraph_models.training.validation import Validation
@@ -42,8 +42,15 @@ def open_beside(data: Any, training: Samples, graph: LabelGraph, reading: Mappin
     """Validation or test data, read as the training data was. Labels of its own come before the annotations."""
     alone = {"options": reading.get("options"), "backbone": reading.get("backbone", False), "layout": training.layout}
     samples = open_samples(data, graph, **alone)
-    if samples.targets is None and reading.get("annotations"):
-        return open_samples(data, graph, annotations=reading["annotations"], fps=reading.get("fps"), **alone)
+    if samples.targets is not None or not is_given(reading.get("annotations")):
+        return samples
+    samples = open_samples(data, graph, annotations=reading["annotations"], fps=reading.get("fps"), **alone)
+    is_alike = 2 * len(set(samples.names).intersection(training.names)) > len(samples)
+    if any(file.is_paired_by_position for file in samples.files) or (is_alike and samples.source != training.source):
+        raise InputError(
+            f"{samples.source} would get the labels of the training rows. Put its labels into the file itself, or "
+            "give the samples of all files ids that differ."
+        )
     return samples
 
 
