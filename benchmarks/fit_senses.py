@@ -11,9 +11,10 @@ import numpy as np
 from common import DATA, gold_senses
 from scipy.optimize import minimize
 
-from labelgraph.construction.disambiguation import FITTED_WEIGHTS, SET_WEIGHTS, Disambiguation
+from labelgraph.construction.candidates import Grammar, slots_of
+from labelgraph.construction.disambiguation import FITTED_WEIGHTS, SET_WEIGHTS, weigh
+from labelgraph.construction.evidence import Evidence
 from labelgraph.construction.names import read_name
-from labelgraph.construction.senses import list_slots
 from labelgraph.wordnet.database import open_wordnet
 
 
@@ -34,7 +35,7 @@ def training_lists(gold):
 
 def examples(model, slots, answers, weights):
     """The evidence for each ambiguous head, and which of its candidates are right."""
-    evidence = model.evidence(model.beliefs(weights))
+    evidence = weigh(model, weights)[1]
     features = np.column_stack([evidence[name] for name in weights])
     fixed = sum(weight * evidence[name] for name, weight in SET_WEIGHTS.items())
     for slot, start, end in zip(slots, model.starts, model.starts[1:], strict=False):
@@ -60,10 +61,11 @@ if __name__ == "__main__":
     wordnet, gold = open_wordnet(), gold_senses("things/things_gold.tsv")
     lists = []
     for labels in training_lists(gold):
-        slots, pos = list_slots([read_name(label, wordnet) for label in labels], "noun", wordnet)
+        names = (read_name(label, wordnet) for label in labels)
+        slots = [slot for n, name in enumerate(names) for slot in slots_of(n, name, Grammar("n", True), wordnet)]
         answers = [[wordnet.synset(name) for name in gold[label]] for label in labels]
-        lists.append((Disambiguation(slots, pos, wordnet), slots, answers))
-    weights = dict.fromkeys(FITTED_WEIGHTS, 0.0) | {"rank": -1.0}
+        lists.append((Evidence(slots, "n", wordnet), slots, answers))
+    weights = dict.fromkeys(FITTED_WEIGHTS, 0.0) | {"count": 1.0}
     for _ in range(4):  # the evidence depends on the weights, so the two are refined in turn
         cases = [case for parts in lists for case in examples(*parts, weights)]
         weights = dict(zip(weights, fit(cases, list(weights.values())).round(2).tolist(), strict=True))

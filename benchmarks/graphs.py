@@ -7,11 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from common import DATA, gold_senses, report, side_by_side
+from groups import GROUPED_LISTS, mean_best_f1
+from scipy.sparse import triu
 from scipy.stats import spearmanr
 
 import labelgraph as lg
@@ -61,14 +62,33 @@ def relatedness():
     report("vector against the Perl tool", f"{spearmanr(ours, [float(row['vector_default']) for row in rows])[0]:.3f}")
 
 
+def multithumos_senses():
+    lines = (Path(__file__).parent / "multithumos_senses.txt").read_text().splitlines()
+    accepted = {label: synsets for label, *synsets in map(str.split, lines[1:])}
+    chosen = lg.choose_senses(list(accepted))
+    wrong = [sense for sense in chosen if (*sense.synsets, "none")[0] not in accepted[sense.label]]
+    flagged, caught = (sum(sense.is_doubtful for sense in senses) for senses in (chosen, wrong))
+    report("MultiTHUMOS senses, in a model-labelled reading", f"{len(wrong)} wrong; {flagged} flagged, with {caught}")
+
+
 def concepts():
-    groups = defaultdict(set)
-    for label, group in csv.reader((LABELS / "cifar100/fine_to_coarse.tsv").open(), delimiter="\t"):
-        groups[group].add(label)
-    graph = lg.build(sorted(set().union(*groups.values())), max_concepts=32)
-    found = [{graph.labels[n] for n in rows} for rows in graph.membership[:, graph.span(0)].T.tolil().rows]
-    best = [max(2 * len(group & own) / (len(group) + len(own)) for own in found) for group in groups.values()]
-    report("CIFAR-100 superclasses, mean best F1", f"{np.mean(best):.3f} with {len(found)} concepts")
+    scores = []
+    for title, read in GROUPED_LISTS.items():
+        pairs = read()
+        graph = lg.build([label for label, _ in pairs])
+        scores.append(mean_best_f1(graph, pairs))
+        report(f"Mean best F1: {title}", f"{scores[-1]:.3f} with {len(graph.layers['concepts'])} concepts")
+    report("... and their mean", f"{np.mean(scores):.3f}")
+
+
+def celeba():
+    _, names, *rows = map(str.split, (LABELS / "celeba/list_attr_celeba.txt").read_text().splitlines())
+    y = (np.array([row[1:] for row in rows], int) > 0).astype(float)
+    lift = y.T @ y * len(y) / np.outer(y.sum(axis=0), y.sum(axis=0))
+    masks = lg.build(names).masks("labels")
+    positive, negative = (lift[triu(mask).nonzero()] for mask in (masks.H_p, masks.H_n))
+    report("CelebA, positive pairs", f"{len(positive)}, of which {(positive < 0.25).sum()} under a quarter of chance")
+    report("CelebA, negative pairs", f"{len(negative)}, of which {(negative > 1).sum()} above chance")
 
 
 def multithumos():
@@ -120,11 +140,13 @@ def commands(folder):
         )
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, command
-        report(title, f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 2**20:.2f} GB")
+        cpu = usage.ru_utime + usage.ru_stime
+        report(title, f"{time.perf_counter() - start:.2f} s, {cpu:.2f} CPU s, {usage.ru_maxrss / 2**20:.2f} GB")
 
     timed("MultiTHUMOS, cold", "build", "--labels", "multithumos.txt", LABELGRAPH_CACHE=str(folder / "cache"))
     timed("MultiTHUMOS, warm", "build", "--labels", "multithumos.txt")
     timed("1,000 tags", "build", "--labels", LABELS / "nuswide/TagList1k.txt")
+    timed("Open Images' 19,995 names", "build", "--labels", LABELS / "openimages/class-descriptions.csv")
     lines = (LABELS / "imagenet/imagenet_synset_to_lemma.txt").read_text().splitlines()
     (folder / "names.txt").write_text("\n".join(line.split("\t")[1].split(",")[0] for line in lines))
     timed("ImageNet-21k from bare names", "build", "--labels", "names.txt")
@@ -149,6 +171,6 @@ def commands(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         commands(Path(scratch))  # first: a child's peak memory starts from its parent's
-        for part in (senses, relatedness, concepts, multithumos):
+        for part in (senses, multithumos_senses, relatedness, concepts, celeba, multithumos):
             part()
         against_nltk(Path(scratch))

@@ -5,3 +5,5 @@ senses: # model-labelled
   plants: plant.n.02
   running: run.n.07
   frost: frost.n.01
+  cityscape: cityscape.n.01
+  protest: protest.n.02

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from labelgraph.views.exporting import export as export
     from labelgraph.wordnet.relatedness import relatedness as relatedness
     from labelgraph.wordnet.relatedness import synset_names as synset_names
+    from labelgraph.wordnet.search import search_senses as search_senses
 
 _HOMES = {
     "Decider": "reasoning.decider",
@@ -61,6 +62,7 @@ _HOMES = {
     "refuted_edges": "reasoning.refuted",
     "relatedness": "wordnet.relatedness",
     "save": "graph.npz",
+    "search_senses": "wordnet.search",
     "synset_names": "wordnet.relatedness",
     "to_networkx": "graph.convert",
     "with_vectors": "construction.vectors",

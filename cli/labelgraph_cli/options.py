@@ -29,6 +29,7 @@ sense_options = together(
     click.option("--column", help="The label file's column of names, by title or by number from 1."),
     click.option("--senses", type=FILE, help="An edited table from `labelgraph senses`. It may be partial."),
     click.option("--pos", type=click.Choice(["noun", "verb", "adjective"]), help="Default: as the list suggests."),
+    click.option("--about", metavar="WORDS", help='A few words on the labels\' field, such as "chest radiology".'),
     click.option("--wordnet", type=FILE, help="A WordNet folder or zip, if not the usual one."),
 )
 

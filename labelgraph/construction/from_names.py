@@ -34,6 +34,7 @@ def build(
     measure: str | OwnScores | None = None,
     senses: Overrides | None = None,
     pos: str | None = None,
+    about: str | None = None,
     levels: int = 1,
     max_concepts: int | None = None,
     literal: bool = False,
@@ -52,7 +53,7 @@ def build(
         threshold: The least score of a positive edge. Default: the measure's usual one, 0.5 for `gloss`.
         measure: A name as in `relatedness`, a labels × labels matrix, or a function from two lists of
             names to their matrix.
-        senses, pos: As in `choose_senses`.
+        senses, pos, about: As in `choose_senses`.
         levels: How many concept layers to add.
         max_concepts: The most concepts in a layer. The default grows with the list.
         literal: The paper's rule: every synset over the threshold, best first, up to `max_concepts`.
@@ -71,6 +72,7 @@ def build(
         settings = old.provenance.get("recipe", {})
         threshold = settings.get("threshold") if threshold is None and measure is None else threshold
         measure = settings.get("measure") if measure is None and vectors is None else measure
+        about = settings.get("about") if about is None else about
     if not 0 <= levels <= MAX_LEVELS or (max_concepts is not None and max_concepts < 1):
         raise InputError(f"levels is 0 to {MAX_LEVELS}, and max_concepts is 1 or more.")
     if threshold is not None and not math.isfinite(threshold):
@@ -83,7 +85,8 @@ def build(
     scorer = Scorer(database, measure, vectors, ic)
     scorer.check_label_count(len(graph.labels))
     span = graph.span(base)
-    chosen = choose_senses(Vocabulary(graph.names[span], graph.ids[span]), senses=senses, pos=pos, wordnet=database)
+    vocabulary = Vocabulary(graph.names[span], graph.ids[span])
+    chosen = choose_senses(vocabulary, senses=senses, pos=pos, about=about, wordnet=database)
     graph = graph.replace(senses=dict(enumerate(scorer.placed(chosen), span.start)) | graph.senses)
 
     threshold = scorer.usual_threshold if threshold is None else threshold
@@ -91,7 +94,14 @@ def build(
     if exclusive or (old is not None and old.is_single_label):
         graph = declare_exclusive(graph)
     graph = with_vectors(graph, wordnet=database)
-    recipe = {"labels": labels, "threshold": threshold, "measure": measure, "senses": senses, "pos": pos}
+    recipe = {
+        "labels": labels,
+        "threshold": threshold,
+        "measure": measure,
+        "senses": senses,
+        "pos": pos,
+        "about": about,
+    }
     recipe |= {"max_concepts": max_concepts, "literal": literal, "exclusive": exclusive, "extend": extend}
     recipe |= {"levels": levels, "column": column, "vectors": vectors, "ic": ic} | ReadOptions.of(options).given()
     return recorded(graph, recipe, wordnet={"version": database.version, "checksum": database.checksum})

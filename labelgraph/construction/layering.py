@@ -1,21 +1,26 @@
-"""Putting WordNet concept layers on top of a graph."""
+"""Putting concept layers on top of a graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from labelgraph.construction import concepts
+from labelgraph.construction.concepts import best_concepts, usual_concept_count
+from labelgraph.construction.groups import Concept
 from labelgraph.construction.growth import with_concepts
-from labelgraph.construction.links import Links, is_a
+from labelgraph.construction.links import Links, memberships
+from labelgraph.construction.literal import LITERAL_CAP, every_synset_over
 from labelgraph.construction.relations import exact, related_edges, with_exclusions
 from labelgraph.construction.scoring import Meaning, Scorer, meanings
 from labelgraph.construction.senses import sense_of
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason
+from labelgraph.graph.sense import Sense
 from labelgraph.graph.structure import mask
 from labelgraph.readers.taxonomies.labels import Vocabulary
 from labelgraph.wordnet.database import WordNet
+
+_GROUP = " (group)"
 
 
 @dataclass(frozen=True)
@@ -48,62 +53,95 @@ class Layering:
         return graph.replace(edges=Edges.join(graph.edges, derived[touches_new]))
 
     def _grouped(self, graph: LabelGraph, lower: str, places: list[int], upper: str) -> LabelGraph:
+        """The graph with the nodes at these places of `lower` grouped under the concepts of `upper`."""
+        wordnet, span = self.scorer.wordnet, graph.span(lower)
+        nodes = meanings(graph, range(span.start, span.stop), wordnet)
+        possible, words = memberships(nodes, self.scorer, self.threshold)
+        kept = _concepts_of(graph, upper, words, wordnet)
+        find = self._by_relatedness if self.literal else self._by_reason
+        added, links = find(possible, words, nodes, places, list(kept))
+        numbers = np.array([*kept.values(), *range(len(graph.names), len(graph.names) + len(added))], int)
+        # A membership is a fact, so its edge stands at any threshold: a tiger is a mammal.
+        scores = np.maximum(exact(links.score), self.threshold)
+        edges = Edges(span.start + links.node, numbers[links.concept], 1, scores, links.reason)
+        to_new = edges.target >= len(graph.names)
+        graph = _with_members(graph, edges[~to_new])
+        if not added:
+            return graph
+        vocabulary, senses = _described(added, words, set(graph.names), wordnet)
+        return with_concepts(graph, upper, vocabulary, edges[to_new], senses, on_top=True)
+
+    def _by_reason(
+        self,
+        possible: Links,
+        words: Mapping[int, str],
+        nodes: Sequence[Meaning],
+        places: list[int],
+        kept: list[Concept],
+    ) -> tuple[list[Concept], Links]:
+        """The best new concepts for the nodes that no `kept` one takes, and the links to both, numbered in turn."""
         wordnet = self.scorer.wordnet
-        nodes = graph.span(lower).start + np.array(places, int)
-        members = meanings(graph, nodes.tolist(), wordnet)
-        node_of = _nodes_by_synset(graph, upper, wordnet)
-        links = self._links(members, list(node_of))
-        added = np.setdiff1d(links.synset, list(node_of)).tolist()
-        node_of |= {synset: len(graph.names) + n for n, synset in enumerate(added)}
-        is_kind = is_a(members, wordnet)[links.node, links.synset] if len(links.node) else False
-        edges = Edges(
-            nodes[links.node],
-            [node_of[synset] for synset in links.synset.tolist()],
-            score=exact(links.score),
-            reason=np.where(is_kind, Reason.HYPERNYM, Reason.RELATEDNESS),
-        )
-        is_new = edges.target >= len(graph.names)
-        graph = graph.replace(edges=Edges.join(graph.edges, edges[~is_new]))
-        if added:
-            names = _readable_names(added, set(graph.names), wordnet)
-            senses = [sense_of(name, [synset], wordnet) for name, synset in zip(names, added, strict=True)]
-            vocabulary = Vocabulary(tuple(names), tuple(wordnet.names[synset] for synset in added))
-            graph = with_concepts(graph, upper, vocabulary, edges[is_new], senses, on_top=True)
-        return _with_members(graph, lower, upper, wordnet) if upper in graph.layers else graph
+        to_kept = _links_to(kept, possible.where(np.isin(possible.node, places)))
+        for_the_rest = possible.where(np.isin(possible.node, np.setdiff1d(places, to_kept.node)))
+        most = self.max_concepts - len(kept) if self.max_concepts else usual_concept_count(len(places))
+        added = sorted(best_concepts(for_the_rest, words, nodes, self.threshold, min(most, len(places)), wordnet))
+        links = _links_to(kept + added, possible)
+        return added, links.where((links.concept >= len(kept)) | np.isin(links.node, places))
 
-    def _links(self, nodes: Sequence[Meaning], kept: list[int]) -> Links:
-        if self.literal:
-            most = self.max_concepts or concepts.LITERAL_CAP
-            return concepts.every_synset_over(nodes, self.scorer, self.threshold, most)
-        most = self.max_concepts - len(kept) if self.max_concepts else concepts.usual_concept_count(len(nodes))
-        return concepts.group(nodes, self.scorer, self.threshold, min(most, len(nodes)), kept)
+    def _by_relatedness(
+        self, possible: Links, _: Mapping[int, str], nodes: Sequence[Meaning], places: list[int], kept: list[Concept]
+    ) -> tuple[list[Concept], Links]:
+        """The same by the paper's rule. A synset that it takes still has all its kinds as members."""
+        fresh = [nodes[place] for place in places]
+        related = every_synset_over(fresh, self.scorer, self.threshold, self.max_concepts or LITERAL_CAP)
+        related = related._replace(node=np.array(places, int)[related.node])
+        added = sorted({(synset,) for synset in related.concept.tolist()}.difference(kept))
+        return added, _links_to(kept + added, possible.where(possible.reason == Reason.HYPERNYM).joined(related))
 
 
-def _nodes_by_synset(graph: LabelGraph, layer: str, wordnet: WordNet) -> dict[int, int]:
+def _links_to(concepts: Sequence[Concept], links: Links) -> Links:
+    """The links to any part of these concepts, with each concept's place in the list as its number."""
+    places = [place for place, concept in enumerate(concepts) for _ in concept]
+    parts = [part for concept in concepts for part in concept]
+    width = max([*parts, links.concept.max(initial=0)]) + 1
+    rows, place = mask(parts, places, (width, len(concepts)))[links.concept].nonzero()
+    found = links.where(rows)._replace(concept=place.astype(np.int64))
+    return found.where(np.lexsort((-found.score, found.reason))).joined()
+
+
+def _concepts_of(graph: LabelGraph, layer: str, words: Mapping[int, str], wordnet: WordNet) -> dict[Concept, int]:
+    """The concepts that a layer has already, and their nodes. One that WordNet lacks is known by its word."""
     nodes = range(len(graph.names))[graph.span(layer)] if layer in graph.layers else range(0)
-    found = zip(nodes, meanings(graph, nodes, wordnet), strict=True)
-    return {meaning.synsets[0]: node for node, meaning in found if meaning.synsets}
+    by_word = {word: (concept,) for concept, word in words.items()}
+    found = {}
+    for node, (name, synsets, _) in zip(nodes, meanings(graph, nodes, wordnet), strict=True):
+        if concept := synsets[1:] or synsets or by_word.get(name.removesuffix(_GROUP)):
+            found[concept] = node
+    return found
 
 
-def _with_members(graph: LabelGraph, lower: str, upper: str, wordnet: WordNet) -> LabelGraph:
-    """A concept's members are those linked to it and all its kinds: a tiger is a mammal at any threshold."""
-    edges, span, node_of = graph.edges, graph.span(lower), _nodes_by_synset(graph, upper, wordnet)
-    grouped = np.isin(edges.source, list(node_of.values())) & (
-        graph.layer_of[edges.target] == graph.layer_number(lower)
-    )
-    up = edges[grouped & np.isin(edges.reason, (Reason.HYPERNYM, Reason.RELATEDNESS))]
-    nodes = meanings(graph, range(span.start, span.stop), wordnet)
-    kinds, columns = is_a(nodes, wordnet)[:, list(node_of)].nonzero()
-    above = np.array(list(node_of.values()), int)[columns]
-    steps = mask(np.r_[up.target, span.start + kinds], np.r_[up.source, above], (len(graph.names),) * 2)
-    return graph.replace(membership=graph.membership + graph.turns_on(close_labels=True) @ steps)
+def _with_members(graph: LabelGraph, edges: Edges) -> LabelGraph:
+    """The graph with more edges from its concepts to nodes below, and with the memberships that those make."""
+    steps = mask(edges.target, edges.source, (len(graph.names),) * 2)
+    membership = graph.membership + graph.turns_on(close_labels=True) @ steps
+    return graph.replace(edges=Edges.join(graph.edges, edges), membership=membership)
 
 
-def _readable_names(synsets: Sequence[int], taken: set[str], wordnet: WordNet) -> list[str]:
-    """Each synset's first lemma or, if a node has that name, its full name."""
-    names = []
-    for synset in synsets:
-        word = wordnet.words(synset)[0]
-        names.append(wordnet.names[synset] if word in taken else word)
-        taken.add(names[-1])
-    return names
+def _described(
+    concepts: Sequence[Concept], words: Mapping[int, str], taken: set[str], wordnet: WordNet
+) -> tuple[Vocabulary, list[Sense]]:
+    """Each concept's name, id and sense. Its name is a shared word or a lemma, or a longer one if a node has that."""
+    names, ids, senses = [], [], []
+    for concept in concepts:
+        synsets = [part for part in concept if part < len(wordnet)]
+        word = " or ".join(words.get(part) or wordnet.words(part)[0] for part in concept)
+        synset_name = " or ".join(wordnet.names[synset] for synset in synsets) or None
+        name = word if word not in taken else synset_name or word + _GROUP
+        # Like any compound, one of several parts leads with what it is a kind of.
+        head = wordnet.common_ancestor(synsets) if len(synsets) > 1 else None
+        gloss = "; or ".join(map(wordnet.definition, synsets))
+        senses.append(sense_of(name, synsets if head is None else [head, *synsets], wordnet, gloss=gloss))
+        names.append(name)
+        ids.append(synset_name)
+        taken.add(name)
+    return Vocabulary(tuple(names), tuple(ids)), senses

@@ -15,7 +15,7 @@ Recipe = PathLike | Mapping[str, Any] | None
 
 # Each step's settings, with the type that their text stands for.
 WORDNET: dict[str, type] = {
-    "threshold": float, "measure": str, "senses": object, "pos": str, "levels": int, "max_concepts": int,
+    "threshold": float, "measure": str, "senses": object, "pos": str, "about": str, "levels": int, "max_concepts": int,
     "literal": bool, "extend": object, "vectors": object, "ic": object, "wordnet": object,
 }  # fmt: skip
 LEARNING: dict[str, type] = {"per_node": int, "false_discovery_rate": float, "close_labels": bool, "split": str}

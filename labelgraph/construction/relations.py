@@ -1,23 +1,21 @@
 """The edges that WordNet suggests between nodes that are already in place."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelgraph.construction.candidates import PERSON_FILE, THING_FILES
-from labelgraph.construction.exclusion import MOST_NEGATIVES_A_NODE, Rivalry
-from labelgraph.construction.scoring import Meaning, Scorer, meanings
+from labelgraph.construction.exclusion import Rivalry
+from labelgraph.construction.opposition import opposed_pairs
+from labelgraph.construction.scoring import Meaning, Scorer, meanings, synsets_of
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.edges import Edges, Reason
+from labelgraph.graph.edges import Edges, Reason, best_of_each
 from labelgraph.graph.structure import mask
-from labelgraph.progress import track
 from labelgraph.wordnet.database import WordNet
-from labelgraph.wordnet.measure import blocks
 
 MOST_POSITIVES_A_NODE = 5
 
+_SHARE_OF_BEST = 0.85
 # The kinds of these are alternatives: one sport or game is played at a time. Kinds of things are not,
 # since a picture of a fork often shows a knife.
 _OCCASIONS = ("sport%1:04:00::", "game%1:04:00::", "contest%1:11:00::")
@@ -32,18 +30,15 @@ def related_edges(graph: LabelGraph, layer: str, other: str, scorer: Scorer, thr
     )
     own = meanings(graph, rows.tolist(), scorer.wordnet)
     others = own if layer == other else meanings(graph, columns.tolist(), scorer.wordnet)
-    most, parts = min(MOST_POSITIVES_A_NODE, len(columns)), []
-    for block in track(list(blocks(len(rows), len(columns))), "Scoring pairs"):
-        scores = scorer.between(own[block], others)
-        places = np.arange(len(scores))
-        if layer == other:
-            scores[places, places + block.start] = -np.inf
-        for _ in range(most):
-            best = scores.argmax(axis=1)
-            score = scores[places, best]
-            passed = (score >= threshold) & (score > 0)
-            parts.append(Edges(rows[block], columns[best], 1, exact(score), Reason.RELATEDNESS)[passed])
-            scores[places, best] = -np.inf
+    parts = [Edges()]
+    for row, column, score in scorer.pairs_over(own, others, threshold):
+        others_only = np.flatnonzero(rows[row] != columns[column])
+        best = others_only[best_of_each(row[others_only], score[others_only], MOST_POSITIVES_A_NODE)]
+        # In a list about one thing, all pairs pass the threshold. Only those near a node's best then say anything.
+        top = np.zeros(len(rows), np.float32)
+        np.maximum.at(top, row[best], score[best])
+        best = best[score[best] >= _SHARE_OF_BEST * top[row[best]]]
+        parts.append(Edges(rows[row[best]], columns[column[best]], 1, exact(score[best]), Reason.RELATEDNESS))
     return Edges.join(*parts)
 
 
@@ -53,7 +48,7 @@ def exact(scores: np.ndarray) -> np.ndarray:
 
 
 def with_exclusions(graph: LabelGraph, related: Edges, wordnet: WordNet) -> Edges:
-    """Negative edges between antonyms and between rival occasions, and the `related` edges that remain."""
+    """Negative edges between opposed nodes and between rival occasions, and the `related` edges that remain."""
     nodes = meanings(graph, range(len(graph.names)), wordnet)
     labels = [nodes[node] for node in graph.label_nodes]
     options = _occasions(labels, wordnet)
@@ -61,15 +56,17 @@ def with_exclusions(graph: LabelGraph, related: Edges, wordnet: WordNet) -> Edge
     rivalry = Rivalry(graph, options, np.lexsort((graph.labels, first)))
     alike_but_rivals = related[rivalry.excludes(related.source, related.target)]
     rivals = Edges(alike_but_rivals.source, alike_but_rivals.target, sign=-1, reason=Reason.SIBLING)
-    return Edges.join(_antonyms(graph, nodes, wordnet), rivals, rivalry.edges(), related)
+    opposed, undecided = opposed_pairs(nodes, wordnet)
+    negative = _without_contradictions(Edges.join(opposed, rivals, rivalry.edges()), graph)
+    never_positive = np.r_[opposed.pair_codes, undecided.pair_codes]
+    return Edges.join(negative, related[~np.isin(related.pair_codes, never_positive)])
 
 
 def _occasions(labels: Sequence[Meaning], wordnet: WordNet) -> csr_array:
     """Labels × synsets: the kinds of occasion that each label may be part of."""
-    roots = [s for key in _OCCASIONS for s in wordnet.synsets(key.partition("%")[0]) if wordnet.key(s) == key]
+    roots = wordnet.with_keys(_OCCASIONS)
     is_occasion = wordnet.lineage[:, roots].sum(axis=1) > 0
-    rows = [row for row, label in enumerate(labels) for _ in label.synsets]
-    own = mask(rows, [synset for label in labels for synset in label.synsets], (len(labels), len(wordnet)))
+    own = synsets_of([label.synsets for label in labels], wordnet)
     named = csr_array(own.multiply(is_occasion))
     named.eliminate_zeros()
     # WordNet may list one sport twice, as an act and as an event, under the same word.
@@ -78,20 +75,7 @@ def _occasions(labels: Sequence[Meaning], wordnet: WordNet) -> csr_array:
     return csr_array(named @ words @ words.T @ wordnet.lineage.astype(bool).T)
 
 
-def _antonyms(graph: LabelGraph, nodes: Sequence[Meaning], wordnet: WordNet) -> Edges:
-    """Opposite actions and qualities, said of the same thing. A man and a woman can share a picture."""
-    by_meaning = defaultdict(list)
-    for node, meaning in enumerate(nodes):
-        if meaning.synsets and wordnet.lexfiles[meaning.synsets[0]] not in (*THING_FILES, PERSON_FILE):
-            by_meaning[meaning.synsets].append(node)
-    opposites = wordnet.related("!")
-    pairs = [
-        (node, other, -1, 1.0, Reason.ANTONYM)
-        for (head, *rest), alike in by_meaning.items()
-        for opposite in opposites.indices[opposites.indptr[head] : opposites.indptr[head + 1]].tolist()
-        for other in by_meaning.get((opposite, *rest), [])[:MOST_NEGATIVES_A_NODE]
-        for node in alike
-    ]
-    edges = Edges.from_rows(pairs)
+def _without_contradictions(negative: Edges, graph: LabelGraph) -> Edges:
+    """The negative edges, but for those between nodes that one label turns on together."""
     members = csr_array(graph.turns_on(close_labels=True).T)
-    return edges[members[edges.source].multiply(members[edges.target]).sum(axis=1) == 0]
+    return negative[members[negative.source].multiply(members[negative.target]).sum(axis=1) == 0]

@@ -1,25 +1,28 @@
 """Relatedness between a graph's nodes: by a WordNet measure, or by the user's own scores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from labelgraph.construction.senses import sense_of
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.sense import Sense
+from labelgraph.graph.structure import mask
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.embedding import Embedding
-from labelgraph.wordnet.measure import Scores, blocks
+from labelgraph.wordnet.measure import Pairs, Scores, blocks, pairs_over
 from labelgraph.wordnet.relatedness import make_measure
 
 OwnScores = Callable[[list[str], list[str]], ArrayLike] | np.ndarray | Sequence[Sequence[float]]
 
 _DECIMALS = 3
+_NODES_A_BLOCK = 64
 _STAND_IN_CONFIDENCE = 0.5
 
 
@@ -37,6 +40,12 @@ def meanings(graph: LabelGraph, nodes: Sequence[int], wordnet: WordNet) -> list[
         Meaning(graph.names[node], tuple(map(wordnet.synset, own)), column.get(node))
         for node, own in zip(nodes, keys, strict=True)
     ]
+
+
+def synsets_of(groups: Sequence[Sequence[int]], wordnet: WordNet) -> csr_array:
+    """Groups × synsets."""
+    rows = [row for row, group in enumerate(groups) for _ in group]
+    return mask(rows, [synset for group in groups for synset in group], (len(groups), len(wordnet)))
 
 
 class Scorer:
@@ -64,9 +73,9 @@ class Scorer:
     def between(self, rows: Sequence[Meaning], columns: Sequence[Meaning] | None) -> Scores:
         """Rows × columns, or × all WordNet. Rounded, so that no machine's last bit changes a graph."""
         if self._function:
-            names = self._all_names() if columns is None else [column.name for column in columns]
+            names = [meaning.name for meaning in columns or self.as_meanings(range(len(self.wordnet)))]
             scores = _checked(self._function([row.name for row in rows], names), (len(rows), len(names)))
-        elif self._matrix is not None and columns and all(m.label is not None for m in (*rows, *columns)):
+        elif self._matrix is not None and columns and self._is_in_matrix(rows, columns):
             own, others = (np.array([row.label for row in rows]), np.array([column.label for column in columns]))
             scores = np.maximum(self._matrix[np.ix_(own, others)], self._matrix[np.ix_(others, own)].T)
         else:
@@ -74,8 +83,34 @@ class Scorer:
             scores = self._measure.best_between([row.synsets for row in rows], groups)
         return scores.round(_DECIMALS, out=scores)
 
-    def _all_names(self) -> list[str]:
-        return [self.wordnet.words(synset)[0].replace("_", " ") for synset in range(len(self.wordnet))]
+    def pairs_over(self, rows: Sequence[Meaning], columns: Sequence[Meaning], least: float) -> Iterator[Pairs]:
+        """The pairs of nodes with a positive score of at least `least`, a block of rows at a time."""
+        if self._function or self._is_in_matrix(rows, columns):
+            parts = blocks(len(rows), len(columns))
+            found: Iterator[Pairs] = (pairs_over(self.between(rows[p], columns), least, p.start) for p in parts)
+        else:
+            found = self._measure.pairs_over([r.synsets for r in rows], [c.synsets for c in columns], least)
+        for row, column, scores in found:
+            scores = scores.round(_DECIMALS)
+            passed = (scores >= least) & (scores > 0)
+            yield row[passed], column[passed], scores[passed]
+
+    def _is_in_matrix(self, rows: Sequence[Meaning], columns: Sequence[Meaning]) -> bool:
+        return self._matrix is not None and all(node.label is not None for node in (*rows, *columns))
+
+    def to_synsets(self, nodes: Sequence[Meaning], rows: np.ndarray, synsets: np.ndarray) -> Scores:
+        """The score of each pair of a node and a synset. `rows` is sorted."""
+        scores = np.empty(len(rows), np.float32)
+        for first in range(0, len(nodes), _NODES_A_BLOCK):
+            pairs = slice(*np.searchsorted(rows, [first, first + _NODES_A_BLOCK]))
+            used, columns = np.unique(synsets[pairs], return_inverse=True)
+            if len(used):
+                block = self.between(nodes[first : first + _NODES_A_BLOCK], self.as_meanings(used.tolist()))
+                scores[pairs] = block[rows[pairs] - first, columns]
+        return scores
+
+    def as_meanings(self, synsets: Iterable[int]) -> list[Meaning]:
+        return [Meaning(self.wordnet.words(synset)[0].replace("_", " "), (synset,)) for synset in synsets]
 
     def placed(self, senses: Sequence[Sense]) -> list[Sense]:
         """With word vectors, a label that WordNet lacks takes the nearest synset as a doubtful stand-in."""

@@ -8,11 +8,10 @@ from labelgraph.construction.senses import choose_senses
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.sense import Sense
-from labelgraph.graph.structure import mask
 from labelgraph.readers.taxonomies.labels import Vocabulary
 from labelgraph.wordnet.database import WordNet, open_wordnet
 from labelgraph.wordnet.gloss import gloss_vectors, text_vectors
-from labelgraph.wordnet.measure import Scores, unit
+from labelgraph.wordnet.measure import Scores, summed, unit
 
 MOST_DIMENSIONS = 128
 
@@ -37,9 +36,8 @@ def with_vectors(
     """
     database = open_wordnet(wordnet)
     senses = _senses(graph, database)
-    nodes = [node for node, sense in senses.items() for _ in sense.keys]
-    synsets = [database.synset(key) for sense in senses.values() for key in sense.keys]
-    vectors = unit(mask(nodes, synsets, (len(graph.names), len(database))) @ gloss_vectors(database))
+    synsets = [[database.synset(key) for key in senses[node].keys] for node in range(len(graph.names))]
+    vectors = summed(gloss_vectors(database), synsets)
     if descriptions:
         described = [graph.node(node) if isinstance(node, str) else node for node in descriptions]
         # A description outweighs a doubtful sense, as for a product or a band that is named by a common word.

@@ -49,7 +49,10 @@ class Reason(IntEnum):
 IS_A = (Reason.HYPERNYM, Reason.TAXONOMY)
 """On a positive edge between layers, these say that the lower node is a kind of the upper."""
 GROUPING = (*IS_A, Reason.WORD, Reason.DERIVATION, Reason.TOPIC, Reason.USER)
-"""On a positive edge from a concept down to a node, these make the node a member. Relatedness does not."""
+"""On a positive edge from a concept down to a node, these make the node a member.
+
+So does RELATEDNESS, which only graphs of format version 1 and those built by the paper's rule have there.
+"""
 DECLARED = (Reason.TAXONOMY, Reason.ATTRIBUTE, Reason.USER, Reason.PART, Reason.OVERLAP)
 """The user's own statements: never capped, and never overruled by annotations."""
 

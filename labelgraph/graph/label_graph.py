@@ -132,7 +132,7 @@ class LabelGraph:
     def doubts(self) -> list[int]:
         """The nodes whose sense is worth a review, the most consequential first."""
         doubtful = [node for node, sense in self._senses.items() if sense.is_doubtful]
-        return sorted(doubtful, key=lambda node: self._senses[node].confidence)
+        return sorted(doubtful, key=lambda node: -self._senses[node].risk)
 
     @property
     def is_single_label(self) -> bool:

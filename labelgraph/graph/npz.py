@@ -18,7 +18,8 @@ from labelgraph.graph.edges import Edges
 from labelgraph.graph.label_graph import LabelGraph
 from labelgraph.graph.sense import Sense
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 only adds to version 1, so one reader opens both."""
 MAX_UNPACKED_BYTES = 8 << 30
 _METADATA = "labelgraph"
 # zipfile raises RuntimeError and NotImplementedError for damaged flags, and OSError for damaged offsets.

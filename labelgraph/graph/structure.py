@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError, some
-from labelgraph.graph.edges import IS_A, Edges, Reason
+from labelgraph.graph.edges import GROUPING, IS_A, Edges, Reason
 
 if TYPE_CHECKING:
     from labelgraph.graph.label_graph import LabelGraph
@@ -56,7 +56,7 @@ def implied_membership(layer_of: NDArray[np.int64], edges: Edges, labels: NDArra
     """The membership that edges suggest: the groups above each label, and its attributes."""
     shape = (len(layer_of),) * 2
     edges = edges[(edges.sign > 0) & (layer_of[edges.source] != layer_of[edges.target])]
-    to_concept = ~np.isin(edges.source, labels) & np.isin(edges.reason, (Reason.RELATEDNESS, Reason.USER))
+    to_concept = ~np.isin(edges.source, labels) & np.isin(edges.reason, (*GROUPING, Reason.RELATEDNESS))
     up, down = edges[np.isin(edges.reason, IS_A) | to_concept], edges[edges.reason == Reason.ATTRIBUTE]
     return csr_array(reachable(mask(up.target, up.source, shape)) + mask(down.source, down.target, shape))[labels]
 

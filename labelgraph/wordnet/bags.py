@@ -34,13 +34,17 @@ def gloss_bags(wordnet: WordNet) -> dict[str, csr_array]:
     return {part: unpacked(part, arrays) for part in PARTS}
 
 
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
 def term_splitter(wordnet: WordNet) -> Callable[[str], Iterator[str]]:
     """A function from text to its terms: WordNet's compounds joined, function words dropped."""
     compounds = (lemma.split("_") for lemma in wordnet.lemmas if "_" in lemma)
     openings = {"_".join(words[:end]) for words in compounds for end in range(2, len(words) + 1)}
 
     def terms(text: str) -> Iterator[str]:
-        words, start = _WORD.findall(text.lower()), 0
+        words, start = words_in(text), 0
         while start < len(words):
             term = longer = words[start]
             start = end = start + 1
@@ -52,6 +56,15 @@ def term_splitter(wordnet: WordNet) -> Callable[[str], Iterator[str]]:
                 yield term
 
     return terms
+
+
+@cache
+def compound_parts(wordnet: WordNet) -> csr_array:
+    """Lemmas × lemmas: the words that each compound is made of."""
+    lemmas = wordnet.lemmas
+    parts = (lemma.split("_") if "_" in lemma else () for lemma in lemmas)
+    rows = [[lemmas[word] for word in words if word in lemmas and word not in FUNCTION_WORDS] for words in parts]
+    return count_rows(rows, len(lemmas))
 
 
 def count_rows(rows: list[list[int]], width: int) -> csr_array:

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from labelgraph.files import cache_folder, written_whole
 from labelgraph.progress import log
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 """Raise this whenever the code that computes a cached array changes."""
 
 Arrays = dict[str, NDArray[Any]]

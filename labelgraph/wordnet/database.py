@@ -3,7 +3,8 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 from zipfile import BadZipFile
@@ -12,16 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.errors import InputError, WordNetError, did_you_mean, some
+from labelgraph.errors import InputError, WordNetError, some
 from labelgraph.files import PathLike
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.cache import Arrays, cached, packed, unpacked
-from labelgraph.wordnet.locate import WAYS_TO_SUPPLY, Folder, find_wordnet
+from labelgraph.wordnet.locate import WAYS_TO_SUPPLY, Folder, find_wordnet, version_of
 from labelgraph.wordnet.parse import COUNTS_FILE, REQUIRED_FILES, parse_database
 
 Synsets = NDArray[np.integer[Any]]
 
 HYPERNYMS = ("@", "@i")
+OFFSETS_DIFFER = (
+    "Offsets differ between versions and builds (ImageNet's are from 3.0): "
+    "pass that copy with --wordnet, or use sense keys."
+)
 
 _ID = re.compile(r"([nvars])(\d{8})|(\d{8})-([nvars])")
 _NAME = re.compile(r"(\S+)\.([nvars])\.(\d{1,2})")
@@ -34,6 +39,7 @@ _ENDINGS = {
     "r": "",
 }
 _RULES = {pos: [tuple(rule.split(":")) for rule in rules.split()] for pos, rules in _ENDINGS.items()}
+_POS_CODES = {"noun": "n", "verb": "v", "adjective": "a"}
 _opened: dict[str, "WordNet"] = {}
 
 
@@ -53,6 +59,18 @@ def is_reference(text: str) -> bool:
     return any(pattern.fullmatch(text.lower()) for pattern in (_ID, _NAME, _KEY))
 
 
+def pos_code(pos: str | None) -> str | None:
+    """WordNet's letter for "noun", "verb" or "adjective"."""
+    if pos is not None and pos not in (*_POS_CODES, *_POS_CODES.values()):
+        raise InputError(f"pos is one of {', '.join(_POS_CODES)}, not {pos!r}.")
+    return pos and _POS_CODES.get(pos, pos)
+
+
+def is_id(text: str) -> bool:
+    """Whether `text` has the form of an offset, such as `n02084071`, which differs between versions of WordNet."""
+    return bool(_ID.fullmatch(text.lower()))
+
+
 class WordNet:
     def __init__(self, folder: Folder) -> None:
         try:
@@ -62,8 +80,7 @@ class WordNet:
             self._arrays = arrays = self.cached("index", lambda: parse_database(files))
         except (OSError, ValueError, LookupError, BadZipFile, zlib.error) as error:
             raise WordNetError(f"The WordNet in {folder} is damaged ({error!r}). {WAYS_TO_SUPPLY}") from None
-        version = re.search(rb"WordNet (\S+) Copyright", files["data.noun"][:4096])
-        self.version = version[1].decode() if version else "unknown"
+        self.version = version_of(folder)
         self.pos, self.offsets, self.lexfiles = arrays["pos"], arrays["offsets"], arrays["lexfiles"]
         self._related: dict[tuple[str, ...], csr_array] = {}
         self.frames = arrays["frames"]
@@ -112,7 +129,7 @@ class WordNet:
         return self._arrays["lemma_starts"].tolist()
 
     @cached_property
-    def _sense_pos(self) -> str:
+    def sense_pos(self) -> str:
         return self.pos[self.sense_synsets].astype("S1").tobytes().decode()
 
     @cached_property
@@ -153,7 +170,7 @@ class WordNet:
         """The senses of exactly this lemma, commonest first within each part of speech."""
         if (number := self.lemmas.get(lemma)) is None:
             return []
-        return [s for s in range(self._starts[number], self._starts[number + 1]) if self._sense_pos[s] in pos]
+        return [s for s in range(self._starts[number], self._starts[number + 1]) if self.sense_pos[s] in pos]
 
     def stems(self, word: str, pos: str) -> list[str]:
         """What `word` would be without its ending, whether or not WordNet has that."""
@@ -177,38 +194,44 @@ class WordNet:
 
     def synset(self, reference: str) -> int:
         """The synset of an id, a synset name or a sense key."""
+        if (synset := self.find(reference)) is not None:
+            return synset
+        if is_id(reference.strip()):
+            raise InputError(f"This WordNet {self.version} has no synset at the offset {reference}. {OFFSETS_DIFFER}")
+        raise InputError(f"WordNet has no synset {reference!r}.{self.suggestions(reference)}")
+
+    def find(self, reference: str) -> int | None:
+        """The same, or None if there is no such synset."""
         text = reference.strip().lower().replace(" ", "_")
         if match := _ID.fullmatch(text):
-            return self._at_offset(reference, match[1] or match[4], int(match[2] or match[3]))
+            return self._by_offset.get(((match[1] or match[4]).replace("s", "a"), int(match[2] or match[3])))
         if match := _NAME.fullmatch(text):
-            lemma = match[1]
-            senses = self.senses(lemma, match[2].replace("s", "a"))
+            senses = self.senses(match[1], match[2].replace("s", "a"))
             found = [sense for sense in senses if self.sense_ranks[sense] + 1 == int(match[3])]
         else:
-            lemma = re.sub(r"%.*|\.[a-z]?\.?\d*$", "", text)
-            found = [sense for sense in self.senses(lemma) if self._keys[sense] == text]
-        if found:
-            return int(self.sense_synsets[found[0]])
-        raise InputError(f"WordNet has no synset {reference!r}.{self._suggestions(lemma)}")
+            found = [sense for sense in self.senses(text.partition("%")[0]) if self._keys[sense] == text]
+        return self.sense_synsets.item(found[0]) if found else None
 
-    def _suggestions(self, lemma: str) -> str:
+    def with_keys(self, keys: Iterable[str]) -> list[int]:
+        """The synsets of those sense keys that this WordNet has."""
+        senses = (sense for key in keys for sense in self.senses(key.partition("%")[0]) if self._keys[sense] == key)
+        return self.sense_synsets[list(senses)].tolist()
+
+    def suggestions(self, reference: str) -> str:
+        """A sentence for a message about a word or reference that WordNet lacks, or nothing."""
+        lemma = re.sub(r"%.*|\.[a-z]?\.?\d*$", "", reference.strip().lower().replace(" ", "_"))
         if synsets := self.synsets(lemma):
             return " Try " + some((f"{self.names[s]} ({self.definition(s)[:50]})" for s in synsets), 6) + "."
         alike = (word for word in self.lemmas if word[:1] == lemma[:1] and abs(len(word) - len(lemma)) < 3)
-        return did_you_mean(f"{lemma}.n.01", (self.names[self.synsets(word)[0]] for word in alike))
+        # Failing a near spelling, the compound's last word: `sign` for `yield_sign`.
+        words = get_close_matches(lemma, alike, cutoff=0.8) or [lemma.rpartition("_")[2]]
+        names = [repr(self.names[synset]) for word in words for synset in self.synsets(word)[:1]]
+        return f" Did you mean {' or '.join(names)}?" if names else ""
 
     @cached_property
     def _by_offset(self) -> dict[tuple[str, int], int]:
         places = zip(self.pos.tolist(), self.offsets.tolist(), strict=True)
         return {place: synset for synset, place in enumerate(places)}
-
-    def _at_offset(self, reference: str, pos: str, offset: int) -> int:
-        if (synset := self._by_offset.get((pos.replace("s", "a"), offset))) is None:
-            raise InputError(
-                f"This WordNet {self.version} has no synset at the offset {reference}. Offsets differ between "
-                "versions and builds (ImageNet's are from 3.0): pass that copy with --wordnet, or use sense keys."
-            )
-        return synset
 
     def related(self, *symbols: str) -> csr_array:
         """Synsets × synsets: the pointers with these symbols of wninput(5)."""
@@ -218,6 +241,15 @@ class WordNet:
             self._related[symbols] = mask(*ends, (len(self), len(self)))
         return self._related[symbols]
 
+    def targets(self, synset: int, *symbols: str) -> list[int]:
+        """The synsets that one points to with these symbols."""
+        pointers = self.related(*symbols)
+        return pointers.indices[pointers.indptr[synset] : pointers.indptr[synset + 1]].tolist()
+
+    def is_satellite(self, synset: int) -> bool:
+        """Whether an adjective is a shade of another, which `&` then points to."""
+        return self.names[synset].rsplit(".", 2)[1] == "s"
+
     @cached_property
     def _hierarchy(self) -> Arrays:
         return self.cached("hierarchy", lambda: _hierarchy(self.related(*HYPERNYMS)))
@@ -226,6 +258,18 @@ class WordNet:
     def lineage(self) -> csr_array:
         """Synsets × synsets: 1 + the fewest steps up to each ancestor, so 1 for the synset itself."""
         return unpacked("lineage", self._hierarchy)
+
+    def ancestors(self, synset: int, most_steps: int = 100) -> list[int]:
+        """The synsets up to this many steps above one."""
+        row = slice(*self.lineage.indptr[synset : synset + 2])
+        steps = self.lineage.data[row] - 1
+        return self.lineage.indices[row][(steps > 0) & (steps <= most_steps)].tolist()
+
+    def common_ancestor(self, synsets: Iterable[int]) -> int | None:
+        """The most specific synset that all of these are, or are kinds of."""
+        starts, above = self.lineage.indptr, self.lineage.indices
+        common = set.intersection(*(set(above[starts[s] : starts[s + 1]].tolist()) for s in synsets))
+        return min(common, key=lambda synset: (self.descendant_counts[synset], synset), default=None)
 
     @property
     def depths(self) -> NDArray[np.int16]:

@@ -1,6 +1,7 @@
 """`embedding`: the cosine between a user's word vectors, read by gensim."""
 
 import re
+import struct
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from labelgraph.errors import InputError
+from labelgraph.errors import InputError, MissingExtraError
 from labelgraph.wordnet.bags import FUNCTION_WORDS, gloss_bags
 from labelgraph.wordnet.database import WordNet, is_reference
 from labelgraph.wordnet.measure import Cosine, Scores, unit
@@ -52,19 +53,26 @@ class Embedding(Cosine):
 
 
 def _read_vectors(path: Path) -> Any:
-    from gensim.models import KeyedVectors, fasttext
-    from gensim.utils import open as open_unpacked
+    try:
+        from gensim.models import KeyedVectors, fasttext
+        from gensim.utils import open as open_unpacked
+    except ModuleNotFoundError:
+        raise MissingExtraError(
+            "--vectors needs gensim, which labelgraph installs only on Python 3.13 and older. "
+            "Run `pip install gensim`, which may need a compiler, or use an older Python."
+        ) from None
 
     file = str(path.resolve())  # absolute, so that gensim never takes it for a URL
     with open_unpacked(file, "rb") as stream:
         first, second = stream.readline(1 << 16), stream.read(1024)
     try:
-        if first.startswith(_FASTTEXT_MAGIC):
+        # Older fastText files have no mark, and open with their dimension as four bytes.
+        if first.startswith(_FASTTEXT_MAGIC) or (first + second)[2:4] == b"\0\0":
             return fasttext.load_facebook_vectors(file)
         has_header = re.fullmatch(rb"\d+ \d+\s*", first) is not None
         is_binary = has_header and re.search(rb"[\0-\x08\x0e-\x1f]", second) is not None
         return KeyedVectors.load_word2vec_format(file, binary=is_binary, no_header=not has_header)
-    except (ValueError, EOFError, TypeError, AssertionError, NotImplementedError) as error:
+    except (ValueError, EOFError, TypeError, AssertionError, NotImplementedError, struct.error) as error:
         raise InputError(
             f"{path} is not a word2vec, GloVe or fastText file ({error}). gensim's own files are pickles, "
             "which are never loaded: write them again with `save_word2vec_format`."

@@ -16,20 +16,30 @@ _TIMEOUT_SECONDS = 300
 
 
 def fetch_wordnet(target: Path) -> None:
-    """Put WordNet in the folder `target`: from apt where there is apt, else with NLTK's downloader."""
+    """Put WordNet in the folder `target`: from apt or, if that is absent or fails, with NLTK's downloader."""
     if os.environ.get("LABELGRAPH_NO_FETCH", "0") not in ("", "0"):
-        raise WordNetError(f"WordNet was not found, and LABELGRAPH_NO_FETCH forbids fetching. {WAYS_TO_SUPPLY}")
+        raise WordNetError(f"WordNet 3.0 was not found, and LABELGRAPH_NO_FETCH forbids fetching. {WAYS_TO_SUPPLY}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"), TemporaryDirectory(dir=target.parent) as scratch:
             if database_in(target):  # another process was first
                 return
-            log.warning(f"WordNet was not found. Fetching it, once, into {target}")
-            fetched = (_from_apt if shutil.which("apt-get") else _from_nltk)(Path(scratch))
+            log.warning(f"WordNet 3.0 was not found. Fetching it, once, into {target}")
+            fetched = _from_any_source(Path(scratch))
             shutil.rmtree(target, ignore_errors=True)
             fetched.rename(target)
-    except (OSError, ValueError, subprocess.SubprocessError) as error:
+    except OSError as error:
         raise WordNetError(f"WordNet could not be fetched ({error}). {WAYS_TO_SUPPLY}") from None
+
+
+def _from_any_source(scratch: Path) -> Path:
+    failures = []
+    for source in (_from_apt, _from_nltk) if shutil.which("apt-get") else (_from_nltk,):
+        try:
+            return source(scratch)
+        except (OSError, ValueError, subprocess.SubprocessError) as error:
+            failures.append(str(error))
+    raise OSError("; ".join(failures))
 
 
 def _from_apt(scratch: Path) -> Path:
@@ -44,7 +54,7 @@ def _from_apt(scratch: Path) -> Path:
     # One broken source fails `update` though the others were read, so only `download` decides.
     subprocess.run([*apt, "update"], capture_output=True, timeout=_TIMEOUT_SECONDS)
     run(*apt, "download", "wordnet-base")
-    run("dpkg-deb", "-x", next(scratch.glob("wordnet-base*.deb")), "package")
+    run("dpkg-deb", "-x", *scratch.glob("wordnet-base*.deb"), "package")
     return scratch / "package/usr/share/wordnet"
 
 

@@ -1,11 +1,11 @@
 """`gloss`, the default measure: a dense vector for each synset, learned from WordNet alone.
 
-Words and synsets define each other. A word's vector is the sum of the synsets that mention it, or whose
-neighbours do; a synset's is the sum of its words and its neighbours' words. Repeating the two steps, with
-whitening in between, is a subspace iteration that settles on the main topics of the glosses.
+Words and synsets define each other. A word's vector is the sum of the synsets that mention it; a synset's is the
+sum of its words and its neighbours' words. Repeating the two steps, with whitening in between, is a subspace
+iteration that settles on the main topics of the glosses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -13,15 +13,21 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from labelgraph.progress import track
-from labelgraph.wordnet.bags import count_rows, gloss_bags, lemma_reader
+from labelgraph.wordnet.bags import compound_parts, count_rows, gloss_bags, lemma_reader
 from labelgraph.wordnet.cache import Arrays
 from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
-from labelgraph.wordnet.measure import Cosine, Scores, scaled_rows, unit
+from labelgraph.wordnet.measure import CACHED_CELLS, Cosine, Groups, Pairs, Scores, blocks, norms, scaled_rows, unit
 
 DIMENSIONS = 256
-ROUNDS = 6
-NEIGHBOUR_WEIGHT = 0.7
+
+_ROUNDS = 3
+_NAME_SHARES = (1.5, 0.75)
+"""The weight of a synset's names in each last step. Names spread topics, but make a word's senses alike."""
+_COMMON_WORDS = 10_000
+_NEIGHBOUR_WEIGHT = 0.7
 _NAME_WEIGHT = 1.5
+_EXAMPLE_WEIGHT = 0.5
+_PART_WEIGHT = 0.4
 _SIDEWAYS = ("#m", "#s", "#p", "%m", "%s", "%p", "=", "+", ";c", "-c", "*", ">", "^", "$", "&", "<", "\\", "!")
 
 
@@ -34,6 +40,10 @@ class Gloss(Cosine):
         """The square root of the cosine, so that about one random pair in a hundred reaches 0.5."""
         scores = super().between(rows, columns)
         return np.sqrt(scores, out=scores)
+
+    def pairs_over(self, rows: Groups, columns: Groups, least: float) -> Iterator[Pairs]:
+        for row, column, cosine in super().pairs_over(rows, columns, max(least, 0) ** 2):
+            yield row, column, np.sqrt(cosine)
 
 
 @cache
@@ -59,17 +69,28 @@ def text_vectors(texts: Sequence[str], wordnet: WordNet) -> Scores:
 
 def _learn(wordnet: WordNet) -> Arrays:
     bags = gloss_bags(wordnet)
-    text = _tf_idf(_NAME_WEIGHT * bags["synonyms"] + bags["definition"].sqrt() + 0.5 * bags["examples"].sqrt())
-    mentions, nearby = csr_array(text.T), _neighbourhoods(wordnet)
-    synsets = np.random.default_rng(0).standard_normal((len(wordnet), DIMENSIONS), np.float32)
-    for _ in track(range(ROUNDS), "Learning gloss vectors"):
-        synsets = _whitened(_centred(nearby @ (text @ unit(mentions @ (nearby.T @ synsets)))))
-    words = unit(mentions @ synsets)
-    # A synset is, in equal parts, its own text, its neighbours' text and its names.
-    synsets = _centred(text @ words)
-    synsets += _centred(nearby @ synsets)
-    synsets += _centred(bags["synonyms"] @ words)
-    return {"vectors": unit(synsets)}
+    counts = _NAME_WEIGHT * bags["synonyms"] + bags["definition"].sqrt() + _EXAMPLE_WEIGHT * bags["examples"].sqrt()
+    text = _tf_idf(counts + _PART_WEIGHT * counts @ compound_parts(wordnet))
+    nearby = _neighbourhoods(wordnet)
+    synsets = _topics(text, nearby)
+    for name_share in track(_NAME_SHARES, "Learning gloss vectors"):
+        words = unit(text.T.tocsr() @ synsets)
+        # A synset is its own text, its neighbours' text and its names.
+        synsets = _centred(text @ words)
+        synsets += _centred(nearby @ synsets)
+        synsets += _centred(bags["synonyms"] @ words, length=name_share)
+        unit(synsets)
+    return {"vectors": synsets}
+
+
+def _topics(text: csr_array, nearby: csr_array) -> Scores:
+    """Synsets × the main topics of the glosses. The common words suffice to find those, at a third of the cost."""
+    mentions = np.bincount(text.indices, minlength=text.shape[1])
+    common = csr_array(text[:, np.argsort(-mentions, kind="stable")[:_COMMON_WORDS]])
+    words = np.random.default_rng(0).standard_normal((common.shape[1], DIMENSIONS), np.float32)
+    for _ in track(range(_ROUNDS), "Finding the glosses' topics"):
+        words = _whitened(_centred(common.T @ unit(nearby @ (common @ words))))
+    return _whitened(_centred(nearby @ (common @ words)))
 
 
 def _tf_idf(counts: csr_array) -> csr_array:
@@ -83,13 +104,20 @@ def _neighbourhoods(wordnet: WordNet) -> csr_array:
     parents = wordnet.related(*HYPERNYMS)
     nearby = eye_array(len(wordnet), dtype=np.float32, format="csr")
     for links, damping in ((parents, 0.5), (csr_array(parents.T), 0.7), (wordnet.related(*_SIDEWAYS), 0.7)):
-        nearby += scaled_rows(links, NEIGHBOUR_WEIGHT * np.diff(links.indptr).clip(1) ** -damping)
+        nearby += scaled_rows(links, _NEIGHBOUR_WEIGHT * np.diff(links.indptr).clip(1) ** -damping)
     return nearby
 
 
-def _centred(vectors: Scores) -> Scores:
-    vectors -= unit(vectors).mean(axis=0, dtype=np.float64).astype(np.float32)
-    return unit(vectors)
+def _centred(vectors: Scores, length: float = 1) -> Scores:
+    """Each row's direction less the mean direction, at this length, in place."""
+    lengths = norms(vectors)
+    mean = (1 / lengths * (lengths > 1e-9)) @ vectors / len(vectors)
+    for block in blocks(len(vectors), vectors.shape[1], CACHED_CELLS):
+        rows = vectors[block]
+        rows /= lengths[block, None]
+        rows -= mean
+        rows *= (length / norms(rows))[:, None]
+    return vectors
 
 
 def _whitened(vectors: Scores) -> Scores:

@@ -1,6 +1,7 @@
 """Where WordNet is on this machine."""
 
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -8,13 +9,17 @@ from pathlib import Path
 
 from labelgraph.errors import WordNetError
 from labelgraph.files import PathLike, cache_folder
+from labelgraph.progress import log
 
 Folder = Path | zipfile.Path
 
 WAYS_TO_SUPPLY = """Supply WordNet 3.0 in one of these ways:
   pass --wordnet PATH or set LABELGRAPH_WORDNET: a folder or zip that holds data.noun
   python -m nltk.downloader wordnet
-  sudo apt install wordnet-base, or brew install wordnet, or set WNSEARCHDIR"""
+  sudo apt install wordnet-base, or set WNSEARCHDIR"""
+
+_OTHER_RELEASES = ("1.7.1", "2.0", "2.1", "3.1")
+"""Homebrew's is 3.1. ImageNet's ids and most published synset names hold only in 3.0, so these are a last resort."""
 
 SYSTEM_FOLDERS = (
     "/usr/share/wordnet",
@@ -33,13 +38,30 @@ def find_wordnet(path: PathLike | None = None) -> Folder:
         raise WordNetError(f"{path} holds no WordNet database. {WAYS_TO_SUPPLY}")
     fetched = cache_folder() / "wordnet"
     system = [os.environ.get("WNSEARCHDIR"), os.environ.get("WNHOME"), *SYSTEM_FOLDERS]
+    other_release = None
     for place in (*_nltk_folders(), *map(Path, filter(None, system)), fetched):
         if folder := database_in(place):
-            return folder
+            if version_of(folder) not in _OTHER_RELEASES:
+                return folder
+            other_release = other_release or folder
     from labelgraph.wordnet.fetch import fetch_wordnet
 
-    fetch_wordnet(fetched)
+    try:
+        fetch_wordnet(fetched)
+    except WordNetError as error:
+        if other_release is None:
+            raise
+        log.warning(
+            f"{error}\nUsing WordNet {version_of(other_release)} in {other_release}. Its ids and graphs differ."
+        )
+        return other_release
     return find_wordnet(fetched)
+
+
+def version_of(folder: Folder) -> str:
+    with (folder / "data.noun").open("rb") as file:
+        version = re.search(rb"WordNet (\S+) Copyright", file.read(4096))
+    return version[1].decode() if version else "unknown"
 
 
 def database_in(place: Path) -> Folder | None:

@@ -12,8 +12,14 @@ from labelgraph.wordnet.database import Synsets, WordNet
 
 Scores = NDArray[np.float32]
 Groups = Sequence[Sequence[int]]
+Pairs = tuple[NDArray[np.intp], NDArray[np.intp], Scores]
+"""Rows, columns and scores."""
+
+CACHED_CELLS = 1 << 16
+"""A block of this many numbers stays in the processor's cache."""
 
 _BLOCK_CELLS = 1 << 24
+_ROUNDING = 0.001
 
 
 class Measure(ABC):
@@ -39,6 +45,11 @@ class Measure(ABC):
             scores[block] = best if columns is None else _best_rows(best.T, columns).T
         return scores
 
+    def pairs_over(self, rows: Groups, columns: Groups, least: float) -> Iterator[Pairs]:
+        """The pairs that may reach a score, in blocks of rows. Each group is one meaning, such as "black hair"."""
+        for block in blocks(len(rows), len(columns)):
+            yield pairs_over(self.best_between(rows[block], columns), least, block.start)
+
 
 class Cosine(Measure):
     """The cosine between unit vectors, one a synset. Negative values count as 0."""
@@ -49,16 +60,63 @@ class Cosine(Measure):
         scores = self.vectors[rows] @ self.vectors[columns].T
         return scores.clip(0, 1, out=scores)
 
+    def pairs_over(self, rows: Groups, columns: Groups, least: float) -> Iterator[Pairs]:
+        """A compound lies between its parts, and no nearer to another than its nouns do.
 
-def blocks(rows: int, columns: int) -> Iterator[slice]:
+        So "black hair" is less like "eyebrow" than "hair" is, and a red car is not like a red dress.
+        """
+        own, others = summed(self.vectors, rows), summed(self.vectors, columns)
+        (own_nouns, row_has_more), (other_nouns, column_has_more) = self._nouns(rows), self._nouns(columns)
+        for block in blocks(len(rows), len(columns), _BLOCK_CELLS // 4):
+            row, column, scores = pairs_over(own[block] @ others.T, least, block.start)
+            both = np.flatnonzero(row_has_more[row] & column_has_more[column])
+            for part in blocks(len(both), own.shape[1], CACHED_CELLS):
+                pairs = both[part]
+                scores[pairs] = row_dots(own_nouns[row[pairs]], other_nouns[column[pairs]]).clip(0, scores[pairs])
+            yield row, column, scores
+
+    def _nouns(self, groups: Groups) -> tuple[Scores, NDArray[np.bool_]]:
+        """The groups that a noun leads, with their nouns alone; and which of them had more."""
+        pos = self.wordnet.pos
+        nouns = [[s for s in group if pos[s] == "n" or pos[group[0]] != "n"] for group in groups]
+        return summed(self.vectors, nouns), np.array(
+            [len(n) < len(g) for n, g in zip(nouns, groups, strict=True)], bool
+        )
+
+
+def pairs_over(scores: Scores, least: float, first_row: int = 0) -> Pairs:
+    """The entries that are positive and may reach `least` once rounded."""
+    places = np.flatnonzero(scores > max(least - _ROUNDING, 0))
+    rows, columns = np.divmod(places, scores.shape[1])
+    return rows + first_row, columns, scores.ravel()[places]
+
+
+def blocks(rows: int, columns: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
     """Slices of the rows of a matrix, each small enough to hold in memory."""
-    step = max(1, _BLOCK_CELLS // max(columns, 1))
+    step = max(1, cells // max(columns, 1))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def summed(vectors: Scores, groups: Groups) -> Scores:
+    """A unit vector for each group of rows: the direction of their sum, or zeros for an empty group."""
+    starts = np.cumsum([0, *map(len, groups)])
+    return unit(
+        csr_array((np.ones(starts[-1], np.float32), _flat(groups), starts), (len(groups), len(vectors))) @ vectors
+    )
+
+
+def row_dots(first: Scores, second: Scores) -> Scores:
+    return np.einsum("ij,ij->i", first, second)
+
+
+def norms(vectors: Scores) -> Scores:
+    """Each row's length, or a tiny number for a zero row, so that it may divide."""
+    return np.sqrt(row_dots(vectors, vectors)).clip(1e-12)
 
 
 def unit(vectors: Scores) -> Scores:
     """Scale each row to length 1, in place. A zero row stays zero."""
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
+    vectors /= norms(vectors)[:, None]
     return vectors
 
 

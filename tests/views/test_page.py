@@ -177,7 +177,7 @@ def test_odd_names_stay_text_in_the_page_and_its_review(page, cli):
 
 
 def test_the_queue_keeps_its_place(page):
-    graph = lg.load("multithumos")
+    graph = lg.build("multithumos.txt")
     first, second = (graph.keys[node] for node in graph.doubts()[:2])
     page.show(graph)
     page.press("n")

@@ -127,6 +127,36 @@ def test_without_apt_nltk_fetches_once(miniature, bare_machine, tmp_path, monkey
     assert caplog.text.count("Fetching it, once") == 1
 
 
+@pytest.fixture
+def nltk_offers_the_miniature(miniature, monkeypatch):
+    def download(package, download_dir, **_):
+        zipped(miniature, Path(download_dir) / f"corpora/{package}.zip")
+
+    monkeypatch.setattr(nltk, "download", create_autospec(nltk.download, side_effect=download))
+
+
+def test_when_apt_fails_nltk_is_tried(bare_machine, nltk_offers_the_miniature, monkeypatch):
+    failure = subprocess.CompletedProcess([], 100, "", "no such package")
+    monkeypatch.setattr(fetch.shutil, "which", lambda _: "apt-get")
+    monkeypatch.setattr(fetch.subprocess, "run", create_autospec(subprocess.run, return_value=failure))
+    assert locate.version_of(locate.find_wordnet()) == "0.1"
+
+
+def test_wordnet_3_1_is_a_last_resort(
+    miniature, bare_machine, nltk_offers_the_miniature, tmp_path, monkeypatch, caplog
+):
+    brewed = shutil.copytree(miniature, tmp_path / "homebrew/dict")
+    (brewed / "data.noun").write_text((miniature / "data.noun").read_text().replace("WordNet 0.1", "WordNet 3.1"))
+    monkeypatch.setattr(locate, "SYSTEM_FOLDERS", (brewed.parent,))
+    monkeypatch.setattr(fetch.shutil, "which", lambda _: None)
+    monkeypatch.setenv("LABELGRAPH_NO_FETCH", "1")
+    assert locate.find_wordnet() == brewed
+    assert "Using WordNet 3.1" in caplog.text
+    monkeypatch.delenv("LABELGRAPH_NO_FETCH")
+    assert locate.version_of(locate.find_wordnet()) == "0.1"
+    assert locate.find_wordnet(brewed) == brewed
+
+
 def test_a_damaged_wordnet_is_named(miniature, bare_machine):
     (miniature / "data.noun").write_text("00000010 05 n")
     with pytest.raises(WordNetError, match="damaged"):

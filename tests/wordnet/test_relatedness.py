@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import numpy as np
 import pytest
@@ -103,6 +104,21 @@ def test_fasttext_places_a_word_that_it_never_saw(tmp_path):
     fasttext.save_facebook_model(model, str(tmp_path / "vectors.bin"))
     score = lg.relatedness(["labradoodle"], ["poodle"], vectors=tmp_path / "vectors.bin")
     assert score == pytest.approx(model.wv.similarity("labradoodle", "poodle"), abs=1e-5)
+
+
+def test_fasttext_files_from_before_the_mark_are_read():
+    from gensim.models import fasttext
+    from gensim.test.utils import datapath
+
+    file = datapath("lee_fasttext.bin")
+    expected = fasttext.load_facebook_vectors(file).similarity("night", "nights")
+    assert lg.relatedness(["night"], ["nights"], vectors=file) == pytest.approx(expected, abs=1e-5)
+
+
+def test_without_gensim_the_message_says_what_to_do(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    with pytest.raises(lg.LabelGraphError, match="--vectors needs gensim"):
+        lg.relatedness(["dog"], ["cat"], vectors="vectors.txt")
 
 
 def test_pickled_vectors_are_refused(tmp_path):
