@@ -71,11 +71,13 @@ class Annotations:
 
     def known_counts(self) -> NDArray[np.int64]:
         """For each node, the rows in which it is known."""
-        stated, nodes = self.values.tocoo(), self.values.shape[1]
-        by_default = np.bincount(self.vocabulary_of, minlength=len(self.vocabularies)) @ self.vocabularies
-        was_known = self.vocabularies[self.vocabulary_of[stated.row], stated.col]
-        changes = (~np.isnan(stated.data)).astype(int) - was_known
-        return by_default + np.bincount(stated.col, changes, minlength=nodes).astype(np.int64)
+        count, entries = self.values.shape[1], np.diff(self.values.indptr)
+        known = np.bincount(self.values.indices[~np.isnan(self.values.data)], minlength=count)
+        for number, vocabulary in enumerate(self.vocabularies):
+            is_own = self.vocabulary_of == number
+            stated = np.bincount(self.values.indices[np.repeat(is_own, entries)], minlength=count)
+            known += vocabulary * (np.count_nonzero(is_own) - stated)
+        return known
 
     def toarray(self) -> NDArray[np.float32]:
         """Dense, with NaN for unknown."""

@@ -39,7 +39,7 @@ def candidates(settings: Settings, rows: Supervision) -> list[Candidate]:
     if samples.is_sequence and not samples.is_per_frame:
         settings = settings.filled({"pool": encoder.default_pool})
     found: dict[Settings, Candidate] = {}
-    for entry in yaml.safe_load(_CANDIDATES.read_text("utf-8"))[_kind(settings, samples, encoder)]:
+    for entry in yaml.safe_load(_CANDIDATES.read_text("utf-8"))[_kind(settings, rows, encoder)]:
         if samples.width >= entry.get("least_width", 0):
             preset = entry["settings"] | ({"epochs": 5} if settings.backbone else {})
             complete = completed(settings, preset, rows, encoder, rows.graph)
@@ -47,14 +47,18 @@ def candidates(settings: Settings, rows: Supervision) -> list[Candidate]:
     return list(found.values())
 
 
-def _kind(settings: Settings, samples: Samples, encoder: type[Encoder]) -> str:
+def _kind(settings: Settings, rows: Supervision, encoder: type[Encoder]) -> str:
+    samples = rows.samples
     if settings.paper or settings.backbone:
         return "plain"
     if samples.is_per_frame:
         return encoder.frame_presets
     if reads_every_frame(settings, samples, encoder):
         return encoder.presets
-    return "many-rows" if len(samples) >= MANY_ROWS else "rows"
+    if len(samples) >= MANY_ROWS:
+        return "many-rows"
+    has_classes = settings.single_label or rows.graph.is_single_label
+    return "coarse-classes" if has_classes and rows.is_mostly_coarse else "rows"
 
 
 def new_model(graph: LabelGraph, settings: Settings, width: int) -> LabelNetwork:

@@ -13,6 +13,15 @@ rows:
     least_width: 128
     settings: {trunk: [1024], input_dropout: 0.35, dropout: 0.5, lr: 0.0005, prior: 2000}
 
+coarse-classes:
+  - about: no hidden layer, which can't learn its own guesses by heart
+    source: held-out training images of CIFAR-100, with 1 and 3 fine images a class
+    least_width: 128
+    settings: {trunk: [], input_dropout: 0.5, dropout: 0, lr: 0.002, prior: 7500}
+  - about: two hidden layers, lightly regularised
+    source: held-out training rows of ImCLEF07A, 5% of them fine
+    settings: {trunk: [512, 512], input_dropout: 0.12, dropout: 0.3, lr: 0.002, prior: 1000}
+
 many-rows:
   - about: two wide hidden layers
     source: validation rows of YouTube-8M

@@ -18,7 +18,7 @@ from labelgraph_models.networks.products import MaskedSum
 from labelgraph_models.training.supervision import Supervision, labels_below
 
 _TEMPERATURE = 0.7
-_FIRMNESS = 0.8
+_FIRMNESS = 0.85
 """At 1 the shares are met exactly. They are estimates, so the guesses may differ from them."""
 _SCALING_ROUNDS = 10
 _MOST_PROBE_CELLS, _MOST_PROBE_ROWS = 1 << 23, 5000

@@ -42,14 +42,15 @@ class Supervision:
         targets = Implications(graph, **{name: bool(getattr(settings, name)) for name in READING}).of(stated)
         is_coarse = np.zeros(len(targets), bool)
         is_unverified = _unverified(graph, targets[samples.target_rows()], settings)
-        if (targets.known_counts() < len(targets)).any():
+        known = targets.known_counts()
+        filled_in = int((known - stated.known_counts())[graph.label_nodes].clip(0).sum())
+        if (known < len(targets)).any():
             below = csr_array(labels_below(graph) @ diags_array(~is_unverified, dtype=bool))
             is_coarse = np.concatenate([_coarse_rows(below, block.toarray()) for block in _blocks(targets)])
             if not settings.use_graph:
                 pairs = zip(_blocks(stated), _blocks(targets), strict=True)
                 targets = Annotations.stack([_unlinked(graph, *pair) for pair in pairs])
-        filled_in = (targets.known_counts() - stated.known_counts())[graph.label_nodes].clip(0).sum()
-        return cls(graph, replace(samples, targets=targets), is_coarse, is_unverified, int(filled_in))
+        return cls(graph, replace(samples, targets=targets), is_coarse, is_unverified, filled_in)
 
     def __len__(self) -> int:
         return len(self.samples)

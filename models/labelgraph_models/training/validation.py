@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, diags_array, vstack
 
 from labelgraph.metrics.ranked import Ranked, mean_of_defined
 from labelgraph_models.inference.evaluation import check_granularity, scored_labels
@@ -23,14 +23,16 @@ _PARTS, _STANDARD_ERRORS = 10, 2.8
 
 
 class Validation:
-    """On the labels or, if the rows are coarse, on the nodes above them."""
+    """On the labels or, if the rows are coarse, on the sum of the labels' scores below each node."""
 
     def __init__(self, rows: Supervision, settings: Settings) -> None:
         graph = rows.graph
         self.rows, self.samples = rows, rows.samples
         self.observed = all_nodes_called(graph, settings.observe or ())
         self.judges_labels = not rows.is_mostly_coarse
-        parents = np.flatnonzero(labels_below(graph).sum(axis=1))
+        below = labels_below(graph)
+        parents = np.flatnonzero(below.sum(axis=1))
+        self._sums = (below + diags_array(graph.is_label, dtype=bool))[parents].T.astype(np.float32)
         self.nodes = scored_labels(graph, self.observed) if self.judges_labels else parents
 
     def __len__(self) -> int:
@@ -52,7 +54,8 @@ class Validation:
         return np.concatenate([part.scores for part in parts])
 
     def figures(self, scores: Scores, rows: Any = slice(None)) -> dict[str, float]:
-        ranked = Ranked.by_sample(self._targets[rows], scores[rows].take(self.nodes, axis=1))
+        judged = scores[rows].take(self.nodes, axis=1) if self.judges_labels else scores[rows] @ self._sums
+        ranked = Ranked.by_sample(self._targets[rows], judged)
         figures = {
             "val_map": mean_of_defined(ranked.by_label.average_precisions()),
             "val_micro_ap": ranked.micro_average_precision(),
