@@ -7,6 +7,7 @@ import numpy as np
 
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Reason
+from labelgraph.views.glossary import glossary
 from labelgraph.views.hierarchy import NO_PARENT, parents, shown_names
 from labelgraph.views.text import aligned, printable
 from labelgraph.views.wording import DIRECTIONS, group_title, number_text, reason_text
@@ -34,16 +35,16 @@ def explanation(graph: LabelGraph, name: str) -> dict[str, Any]:
 def explanation_text(graph: LabelGraph, name: str) -> str:
     node, facts = graph.node(name), explanation(graph, name)
     shown = dict(zip(graph.keys, shown_names(graph), strict=True))
-    fields = {
-        "layer": facts["layer"],
-        "column": "" if facts["column"] is None else str(facts["column"]),
-        "id": facts["id"],
-        "path": " > ".join(shown[key] for key in facts["path"]),
-        **_sense_fields(graph, node),
-        "member of": ", ".join(shown[key] for key in facts["member_of"]),
-        "members": ", ".join(shown[key] for key in facts["members"]),
-    }
-    described = aligned(((key, value) for key, value in fields.items() if value), "  ")
+    fields = [
+        ("layer", facts["layer"]),
+        ("column", "" if facts["column"] is None else str(facts["column"])),
+        ("id", facts["id"]),
+        ("path", " > ".join(shown[key] for key in facts["path"])),
+        *_sense_fields(graph, node),
+        ("member of", ", ".join(shown[key] for key in facts["member_of"])),
+        ("members", ", ".join(shown[key] for key in facts["members"])),
+    ]
+    described = aligned(((field, value) for field, value in fields if value), "  ")
     groups = [_group_text(facts["edges"], direction, sign, shown) for direction in DIRECTIONS for sign in (1, -1)]
     title = printable(shown[graph.keys[node]])
     return "\n\n".join([f"{title}\n{described}", *(filter(None, groups) if facts["edges"] else ["No edges."])])
@@ -67,18 +68,20 @@ def _edges(graph: LabelGraph, node: int) -> list[dict[str, Any]]:
     return sorted(records, key=lambda edge: (-edge["sign"], layers.index(edge["layer"]), -edge["score"]))
 
 
-def _sense_fields(graph: LabelGraph, node: int) -> dict[str, str]:
+def _sense_fields(graph: LabelGraph, node: int) -> list[tuple[str, str]]:
     sense = graph.senses.get(node)
     if sense is None:
-        return {}
+        return []
     if not sense.synsets:
-        return {"sense": "none"}
-    return {
-        "sense": " + ".join(sense.synsets),
-        "gloss": sense.gloss,
-        "confidence": number_text(sense.confidence) + (", doubtful" if sense.is_doubtful else ""),
-        "alternatives": ", ".join(sense.alternatives),
-    }
+        return [("sense", "none")]
+    described = {name: f"{name} {entry.gloss}" for name, entry in glossary(graph, [sense]).items()}
+    head, *modifiers = sense.synsets
+    return [
+        ("sense", described[head]),
+        *(("with", described[name]) for name in modifiers),
+        ("confidence", number_text(sense.confidence) + (", doubtful" if sense.is_doubtful else "")),
+        *(("alternative", described[name]) for name in sense.alternatives),
+    ]
 
 
 def _group_text(edges: list[dict[str, Any]], direction: str, sign: int, shown: dict[str, str]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.edges import GROUPING, IS_A, Edges
+from labelgraph.graph.edges import GROUPING, IS_A, Edges, Reason
 
 NO_PARENT = -1
 
@@ -16,8 +16,10 @@ def grouping_edges(graph: LabelGraph) -> Edges:
     edges = graph.edges
     rows, concepts = graph.membership.nonzero()
     is_membership = np.isin(edges.pair_codes, Edges(concepts, graph.label_nodes[rows]).pair_codes)
+    holds_label = is_membership & (edges.reason != Reason.ATTRIBUTE)  # an attribute lies below its members
+    holds_concept = ~graph.is_label[edges.source] & ~graph.is_label[edges.target] & np.isin(edges.reason, GROUPING)
     crosses = graph.layer_of[edges.source] < graph.layer_of[edges.target]
-    return edges[crosses & (edges.sign > 0) & (is_membership | np.isin(edges.reason, GROUPING))]
+    return edges[crosses & (edges.sign > 0) & (holds_label | holds_concept | np.isin(edges.reason, IS_A))]
 
 
 def parents(graph: LabelGraph) -> NDArray[np.int64]:

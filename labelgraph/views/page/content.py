@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from labelgraph.errors import InputError, WordNetError
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Reason
-from labelgraph.progress import log
-from labelgraph.views.hierarchy import parents, shown_names
+from labelgraph.views.glossary import glossary
+from labelgraph.views.hierarchy import grouping_edges, parents, shown_names
 from labelgraph.views.page.review import review_content
 from labelgraph.views.wording import DIRECTIONS, INDIRECT_MEMBERSHIP, group_title, number_text, reason_text
-from labelgraph.wordnet.database import open_wordnet
 
 
 def page_content(graph: LabelGraph, weights: np.ndarray | None = None) -> dict[str, Any]:
@@ -25,8 +23,9 @@ def page_content(graph: LabelGraph, weights: np.ndarray | None = None) -> dict[s
         "labels": graph.label_nodes,
         "parents": parents(graph),
         "membership": {"labels": graph.label_nodes[rows], "concepts": concepts},
+        "exclusive": graph.exclusive,
         "senses": _senses(graph),
-        "synsets": _synsets(graph),
+        "synsets": glossary(graph, graph.senses.values()),
         "doubts": graph.doubts(),
         "wording": _wording(),
         "review": review_content(graph),
@@ -38,12 +37,14 @@ def _edges(graph: LabelGraph, weights: np.ndarray | None) -> dict[str, Any]:
     """The strongest first. A score is its place among the printed scores, which suits a slider on any scale."""
     order = np.argsort(-(graph.edges.score if weights is None else abs(weights)), kind="stable")
     edges = graph.edges[order]
-    printed = [number_text(score) for score in edges.score.tolist()]
+    distinct, score_of = np.unique(edges.score, return_inverse=True)
+    printed = [number_text(score) for score in distinct.tolist()]
     scores = sorted(set(printed), key=float)
     places = {text: place for place, text in enumerate(scores)}
     columns = {name: getattr(edges, name) for name in ("source", "target", "sign", "reason")}
+    columns["isGrouping"] = np.isin(edges.pair_codes, grouping_edges(graph).pair_codes).astype(int)
     return {
-        "edges": columns | {"score": [places[text] for text in printed]},
+        "edges": columns | {"score": np.array([places[text] for text in printed], int)[score_of]},
         "scores": scores,
         "weights": None if weights is None else [number_text(weight) for weight in weights[order].tolist()],
     }
@@ -51,32 +52,8 @@ def _edges(graph: LabelGraph, weights: np.ndarray | None) -> dict[str, Any]:
 
 def _senses(graph: LabelGraph) -> dict[int, list[Any]]:
     return {
-        node: [sense.synsets, sense.gloss, number_text(sense.confidence), sense.alternatives]
-        for node, sense in graph.senses.items()
+        node: [sense.synsets, number_text(sense.confidence), sense.alternatives] for node, sense in graph.senses.items()
     }
-
-
-def _synsets(graph: LabelGraph) -> dict[str, list[str]]:
-    """`{synset: [its words, its gloss]}`. A graph stores no words, and only the glosses of the senses that won."""
-    senses = graph.senses.values()
-    alternatives = {name for sense in senses for name in sense.alternatives}
-    names = alternatives.union(*(sense.synsets[:1] for sense in senses))
-    if not names:
-        return {}
-    try:
-        wordnet = open_wordnet()
-    except WordNetError as error:
-        log.warning(f"The page will lack synonyms and the glosses of alternatives. {error}")
-        return {}
-    described = {}
-    for name in sorted(names):
-        try:
-            synset = wordnet.synset(name)
-        except InputError:  # the graph was built with another WordNet
-            continue
-        words = ", ".join(wordnet.words(synset)).replace("_", " ")
-        described[name] = [words, wordnet.definition(synset) if name in alternatives else ""]
-    return described
 
 
 def _wording() -> dict[str, Any]:

@@ -1,11 +1,14 @@
 // The address holds the selected node and the filters, so links, Back and Forward always agree with the view.
-let address = new URLSearchParams();
+import { element } from "./elements.js";
+import { doubtful, graph, nodeOfKey, senseOf } from "./graph.js";
 
-function readAddress() {
+export let address = new URLSearchParams();
+
+export function readAddress() {
   address = new URLSearchParams(location.hash.slice(1));
 }
 
-const selectedNode = () => nodeOfKey.get(address.get("node")) ?? null;
+export const selectedNode = () => nodeOfKey.get(address.get("node")) ?? null;
 
 // A value of null leaves its name out.
 function addressWith(values) {
@@ -17,18 +20,18 @@ function addressWith(values) {
   return `#${changed.toString() || "all"}`;
 }
 
-const addressOf = (node) => addressWith({ node: node === null ? null : graph.keys[node] });
+export const addressOf = (node) => addressWith({ node: node === null ? null : graph.keys[node] });
 
-function openNode(node) {
+export function openNode(node) {
   location.hash = addressOf(node);
 }
 
 // A change that Back passes over.
-function replaceAddress(values) {
-  history.replaceState(null, "", addressWith(values));
+export function replaceAddress(values) {
+  history.replaceState(history.state, "", addressWith(values));
   dispatchEvent(new Event("addressreplaced"));
 }
 
-function nodeLink(node, className = doubtful.has(node) ? "doubtful" : "") {
+export function nodeLink(node, className = doubtful.has(node) ? "doubtful" : "") {
   return element("a", { href: addressOf(node), className, title: senseOf(node)?.gloss ?? "" }, graph.names[node]);
 }

@@ -1,11 +1,15 @@
 // Which edges are shown. The controls write to the address, and are set from it.
-const NO_FILTERS = { positive: null, negative: null, reason: null, score: null };
-let passes = () => true;
+import { address, replaceAddress } from "./address.js";
+import { button, byId, counted, element, note, number } from "./elements.js";
+import { allEdges, edges, graph } from "./graph.js";
 
-const areFiltersOn = () => Object.keys(NO_FILTERS).some((name) => address.has(name));
+const NO_FILTERS = { positive: null, negative: null, reason: null, score: null };
+export let passes = () => true;
+
+export const areFiltersOn = () => Object.keys(NO_FILTERS).some((name) => address.has(name));
 const resetFilters = () => replaceAddress(NO_FILTERS);
 
-function applyFilters() {
+export function applyFilters() {
   const showsPositive = address.get("positive") !== "no";
   const showsNegative = address.get("negative") !== "no";
   const reason = address.get("reason") ?? "";
@@ -26,12 +30,12 @@ function applyFilters() {
   byId("count").textContent = part + counted(allEdges.length, "edge");
 }
 
-function hiddenNote(count, noun) {
+export function hiddenNote(count, noun) {
   if (!count) return null;
   return note(`The filters hide ${counted(count, noun)}. `, button("Reset filters", resetFilters));
 }
 
-function setUpFilters() {
+export function setUpFilters() {
   for (const code of new Set(edges.reason)) byId("reason").append(element("option", {}, graph.wording.reasons[code]));
   byId("score").max = graph.scores.length - 1;
   byId("score").disabled = graph.scores.length < 2;
@@ -42,5 +46,6 @@ function setUpFilters() {
   byId("reason").onchange = ({ target }) => replaceAddress({ reason: target.value || null });
   // Browsers limit how often the address may change, so a drag takes effect when it ends.
   byId("score").oninput = ({ target }) => (byId("least").value = graph.scores[target.value]);
-  byId("score").onchange = ({ target }) => replaceAddress({ score: target.value > 0 ? graph.scores[target.value] : null });
+  byId("score").onchange = ({ target }) =>
+    replaceAddress({ score: target.value > 0 ? graph.scores[target.value] : null });
 }

@@ -1,8 +1,10 @@
 // Lists that grow on request, so that size costs nothing, and that take one Tab however long they are.
+import { button, element, number } from "./elements.js";
+
 const ROWS_ADDED = 500;
 const controlsIn = (parent) => [...(parent?.querySelectorAll("a, button") ?? [])];
 
-function pagedList(items, makeRow, className, first) {
+export function pagedList(items, makeRow, className, first) {
   const list = element("ul", { className, onkeydown: moveFocus });
   list.addEventListener("focusin", ({ target }) => makeTabStop(list, target));
   const more = button("", () => controlsIn(addRows(ROWS_ADDED)[0])[0].focus(), "more");
@@ -22,7 +24,7 @@ function pagedList(items, makeRow, className, first) {
   return element("div", {}, list, more);
 }
 
-function makeTabStop(list, chosen) {
+export function makeTabStop(list, chosen) {
   for (const control of controlsIn(list)) control.tabIndex = control === chosen ? 0 : -1;
 }
 

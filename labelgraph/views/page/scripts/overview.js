@@ -1,4 +1,10 @@
 // The view of the whole graph: each layer's nodes, narrowed by the filters.
+import { address, nodeLink, replaceAddress } from "./address.js";
+import { byId, counted, element, heading, note, number } from "./elements.js";
+import { areFiltersOn, hiddenNote, passes } from "./filters.js";
+import { allNodes, childrenOf, columnOf, doubtful, edgesOf, graph, layerOf, membersOf, senseOf } from "./graph.js";
+import { pagedList } from "./lists.js";
+
 const CARDS_SHOWN = 32;
 const CHIPS_SHOWN = 120;
 const CHILDREN_NAMED = 6;
@@ -43,7 +49,7 @@ function layerSection(layer, shown) {
   return element("section", {}, heading(layer.name, shown.length, layer.size), list);
 }
 
-function overview() {
+export function overview() {
   const kind = NODE_KINDS.has(address.get("show")) ? address.get("show") : "all";
   const ofKind = allNodes.filter(NODE_KINDS.get(kind).holds);
   const shown = areFiltersOn() ? ofKind.filter((node) => edgesOf[node].some(passes)) : ofKind;
@@ -54,6 +60,11 @@ function overview() {
     note(`${sizes.join(" and ")}. Search, or open a node, to see what it means and why it is linked.`),
     kindChoice(kind),
     hiddenNote(ofKind.length - shown.length, "node"),
-    ...graph.layers.map((layer, place) => layerSection(layer, shown.filter((node) => layerOf[node] === place))),
+    ...graph.layers.map((layer, place) =>
+      layerSection(
+        layer,
+        shown.filter((node) => layerOf[node] === place),
+      ),
+    ),
   ];
 }

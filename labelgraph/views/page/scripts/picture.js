@@ -1,4 +1,8 @@
 // The selected node with lines to its strongest neighbours. The lists below it hold them all.
+import { nodeLink } from "./address.js";
+import { byId, element, note, number } from "./elements.js";
+import { graph, otherEnd } from "./graph.js";
+
 const MOST_PICTURED = 6;
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -15,18 +19,27 @@ function pictureSide(node, groups) {
 }
 
 // What lies above goes left and what lies below goes right. Neighbours in its own layer fill the emptier side.
-function picture(node, groups) {
+export function picture(node, groups) {
   const drawn = groups.filter(({ shown }) => shown.length);
   if (!drawn.length) return null;
-  const [left, beside, right] = [-1, 0, 1].map((direction) => drawn.filter(({ group }) => group.direction === direction));
+  const [left, beside, right] = [-1, 0, 1].map((direction) =>
+    drawn.filter(({ group }) => group.direction === direction),
+  );
   for (const entry of beside) (left.length < right.length ? left : right).push(entry);
   const centre = element("b", { id: "centre" }, graph.names[node]);
   const lines = document.createElementNS(SVG, "svg");
-  return element("div", { id: "picture", ariaHidden: true }, pictureSide(node, left), centre, pictureSide(node, right), lines);
+  return element(
+    "div",
+    { id: "picture", ariaHidden: true },
+    pictureSide(node, left),
+    centre,
+    pictureSide(node, right),
+    lines,
+  );
 }
 
 // The style sheet places the names, so the lines are drawn from where they ended up.
-function drawLines() {
+export function drawLines() {
   const lines = document.querySelector("#picture svg");
   if (!lines) return;
   const origin = lines.getBoundingClientRect();

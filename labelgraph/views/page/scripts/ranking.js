@@ -1,4 +1,6 @@
 // Finding nodes by name, id, synonym or sense, best match first.
+import { allNodes, columnOf, glossOf, graph, senseOf, wordsOf } from "./graph.js";
+
 let searchIndex = null;
 
 // "BasketballDunk" and "Pokémon" become " basketball dunk " and " pokemon ". The spaces mark the ends of words.
@@ -14,20 +16,23 @@ function indexEntry(node) {
   const sense = senseOf(node);
   const written = graph.plainNames[node];
   const name = folded(written);
-  const synonyms = folded(wordsOf(sense?.synsets[0]));
-  const otherNames = [...written.split(","), ...wordsOf(sense?.synsets[0]).split(",")];
+  const synsets = sense?.synsets ?? [];
+  const synonyms = folded(synsets.map(wordsOf).join(" "));
+  const codes = [graph.keys[node], graph.names[node], graph.ids[node] ?? "", ...synsets];
+  const otherNames = [...written.split(","), ...wordsOf(synsets[0]).split(",")];
   return {
     written,
+    lower: written.toLowerCase(),
     name,
     letters: joined(name),
     otherNames: otherNames.map((other) => joined(folded(other))),
-    codes: [graph.keys[node], graph.names[node], graph.ids[node] ?? "", ...(sense?.synsets ?? [])].join("\n").toLowerCase(),
+    codes: codes.join("\n").toLowerCase(),
     words: name + synonyms,
-    everything: name + synonyms + folded(sense?.gloss ?? ""),
+    everything: name + synonyms + folded(synsets.map(glossOf).join(" ")),
   };
 }
 
-function prepareSearch() {
+export function prepareSearch() {
   searchIndex ??= allNodes.map(indexEntry);
 }
 
@@ -38,13 +43,13 @@ function matchTests(query) {
   const words = folded(query).trim().split(" ");
   const isCode = (entry) => entry.codes.includes(lower) && entry.codes.split("\n").includes(lower);
   const holdsText = (entry) => entry.codes.includes(lower);
-  const isExact = (entry) => entry.written === query;
-  if (!letters) return [isExact, holdsText];
+  const exact = [(entry) => entry.written === query, (entry) => entry.lower === lower];
+  if (!letters) return [...exact, holdsText];
   const wholeWords = words.map((word) => ` ${word} `);
   const wordStarts = words.map((word) => ` ${word}`);
   const holdsAll = (field, parts) => (entry) => parts.every((part) => entry[field].includes(part));
   return [
-    isExact,
+    ...exact,
     (entry) => entry.letters === letters,
     isCode,
     (entry) => entry.otherNames.includes(letters),
@@ -58,7 +63,7 @@ function matchTests(query) {
   ];
 }
 
-function rankedMatches(query) {
+export function rankedMatches(query) {
   prepareSearch();
   const tests = matchTests(query);
   const ranks = searchIndex.map((entry) => tests.findIndex((test) => test(entry)));

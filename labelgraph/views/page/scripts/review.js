@@ -1,4 +1,21 @@
 // The review panel: the list of changes and the download, and the buttons that strike things out.
+import { addressOf } from "./address.js";
+import {
+  EDGE,
+  SENSE,
+  hasChange,
+  loadReview,
+  makeChange,
+  recipeText,
+  review,
+  strikeBehind,
+  undoChange,
+} from "./changes.js";
+import { button, byId, counted, element, note } from "./elements.js";
+import { graph } from "./graph.js";
+import { pagedList } from "./lists.js";
+import { isReviewed, showQueue, stepQueue } from "./queue.js";
+
 const RECIPE_NAME = `${graph.title.replace(/[^\p{L}\p{N}_.]+/gu, "-").replace(/^[-.]+/, "")}-review.json`;
 const CHANGES_SHOWN = 100;
 
@@ -10,21 +27,31 @@ function changeText({ kind, nodes, synsets }) {
 
 function changeRow(change) {
   const link = element("a", { href: addressOf(change.nodes[0]) }, changeText(change));
-  return element("li", {}, link, button("Undo", () => undoChange(change)));
+  const undo = () => {
+    undoChange(change);
+    focusReview(); // the button is gone
+  };
+  return element("li", {}, link, button("Undo", undo));
 }
 
-function strikeButton(change) {
-  const made = button("", () => (hasChange(change) ? undoChange(change) : makeChange(change)), "strike");
+export function strikeButton(change) {
+  const strike = () => (hasChange(change) ? change : strikeBehind(change));
+  const made = button("", () => (strike() ? undoChange(strike()) : makeChange(change)), "strike");
   made.title = changeText(change);
   made.showReview = () => {
-    made.ariaPressed = hasChange(change);
-    made.textContent = hasChange(change) ? "Restore" : "Strike";
+    made.ariaPressed = Boolean(strike());
+    made.textContent = strike() ? "Restore" : "Strike";
   };
   made.showReview();
   return made;
 }
 
-function showReview() {
+export function focusReview() {
+  byId("review").open = true;
+  byId("review").querySelector("summary").focus();
+}
+
+export function showReview() {
   const changes = [...review.changes.values()].reverse();
   const open = graph.doubts.filter((node) => !isReviewed(node)).length;
   const doubts = graph.doubts.length ? `${counted(open, "doubt")} left, ` : "";
@@ -42,12 +69,12 @@ function downloadRecipe() {
   element("a", { href, download: RECIPE_NAME }).click();
 }
 
-function setUpReview() {
+export function setUpReview() {
   loadReview();
   const { files } = graph.review;
   byId("review").open = getComputedStyle(byId("review")).position === "sticky";
   byId("command").textContent = `labelgraph build --recipe ${RECIPE_NAME}`;
-  byId("needs").textContent = files.length ? `Save the recipe beside ${files.join(", ")}, or run the command there.` : "";
+  if (files.length) byId("needs").textContent = `Save the recipe beside ${files.join(", ")}.`;
   byId("download").onclick = downloadRecipe;
   byId("next").onclick = () => stepQueue(1);
   byId("previous").onclick = () => stepQueue(-1);

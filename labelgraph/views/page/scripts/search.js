@@ -1,12 +1,23 @@
 // The search box and its list of matches.
+import { openNode } from "./address.js";
+import { aside, byId, counted, element } from "./elements.js";
+import { graph, layerName, pathTo, senseOf, wordsOf } from "./graph.js";
+import { prepareSearch, rankedMatches } from "./ranking.js";
+
 const MOST_MATCHES = 50;
 let matches = [];
 let activeMatch = 0;
 
 function matchRow(node, place) {
-  const where = [layerName(node), ...pathTo(node).slice(-1).map((parent) => `under ${graph.names[parent]}`)];
+  const where = [
+    layerName(node),
+    ...pathTo(node)
+      .slice(-1)
+      .map((parent) => `under ${graph.names[parent]}`),
+  ];
   const sense = senseOf(node);
-  const meaning = [wordsOf(sense?.synsets[0]), sense?.gloss].filter(Boolean).join(": ");
+  const synonyms = wordsOf(sense?.synsets[0]);
+  const meaning = [synonyms !== graph.plainNames[node] && synonyms, sense?.gloss].filter(Boolean).join(": ");
   return element(
     "li",
     { id: `match-${place}`, role: "option", onclick: () => openMatch(node) },
@@ -22,7 +33,9 @@ function showMatches() {
   matches = found.slice(0, MOST_MATCHES);
   byId("results").replaceChildren(...matches.map(matchRow));
   const part = found.length > matches.length ? `The best ${matches.length} of ` : "";
-  byId("matches").textContent = found.length ? part + counted(found.length, "match", "matches") : `Nothing matches “${query}”.`;
+  byId("matches").textContent = found.length
+    ? part + counted(found.length, "match", "matches")
+    : `Nothing matches “${query}”.`;
   setMatchesOpen(Boolean(query));
   activateMatch(0);
 }
@@ -62,7 +75,7 @@ function onSearchKey(event) {
   action();
 }
 
-function setUpSearch() {
+export function setUpSearch() {
   const search = byId("search");
   search.oninput = showMatches;
   search.onkeydown = onSearchKey;

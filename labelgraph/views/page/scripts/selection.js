@@ -1,8 +1,32 @@
 // The view of one node: where it is, what it means, what it belongs to, and its neighbours.
+import { addressOf, nodeLink } from "./address.js";
+import { EDGE, MEMBERSHIP } from "./changes.js";
+import { aside, counted, element, heading, note } from "./elements.js";
+import { hiddenNote, passes } from "./filters.js";
+import {
+  columnOf,
+  conceptsOf,
+  edges,
+  edgesOf,
+  graph,
+  groupOf,
+  layerName,
+  membersOf,
+  otherEnd,
+  pathTo,
+} from "./graph.js";
+import { pagedList } from "./lists.js";
+import { picture } from "./picture.js";
+import { strikeButton } from "./review.js";
+import { senseCard } from "./senses.js";
+
 const ROWS_SHOWN = 12;
 
 function pathLine(node) {
-  const links = [element("a", { href: addressOf(null) }, "Whole graph"), ...pathTo(node).map((above) => nodeLink(above))];
+  const links = [
+    element("a", { href: addressOf(null) }, "Whole graph"),
+    ...pathTo(node).map((above) => nodeLink(above)),
+  ];
   return element("nav", { id: "path", ariaLabel: "Path" }, ...links.flatMap((link) => [link, aside(" › ")]));
 }
 
@@ -12,17 +36,28 @@ function factsLine(node) {
     `layer ${layerName(node)}`,
     graph.ids[node] && `id ${graph.ids[node]}`,
   ];
+  const rivals = new Set(graph.exclusive.filter((group) => group.includes(node)).flat()).size - 1;
+  if (rivals > 0) facts.push(`declared to exclude ${counted(rivals, "other node")}`);
   return note(facts.filter(Boolean).join(" · "));
 }
 
 function relationRow(other, reason, score, change) {
-  return element("li", {}, nodeLink(other), aside(reason), element("span", { className: "score" }, score), strikeButton(change));
+  return element(
+    "li",
+    {},
+    nodeLink(other),
+    aside(reason),
+    element("span", { className: "score" }, score),
+    strikeButton(change),
+  );
 }
 
 // A membership is no edge, so the filters leave it alone.
 function membershipSection(id, title, node, others, pairWith) {
   if (!others.length) return null;
-  const edgeTo = new Map(edgesOf[node].filter((edge) => edges.sign[edge] > 0).map((edge) => [otherEnd(edge, node), edge]));
+  const edgeTo = new Map(
+    edgesOf[node].filter((edge) => edges.sign[edge] > 0).map((edge) => [otherEnd(edge, node), edge]),
+  );
   const row = (other) => {
     const edge = edgeTo.get(other);
     const reason = edge === undefined ? graph.wording.indirect : groupOf(edge, node).reasons[edges.reason[edge]];
@@ -42,7 +77,7 @@ function edgeSection(node, { group, all, shown }) {
   return element("section", { className: "edges" }, title, pagedList(shown, row, "rows", ROWS_SHOWN));
 }
 
-function selectionView(node) {
+export function selectionView(node) {
   const own = edgesOf[node];
   const groups = graph.wording.groups.map((group) => {
     const all = own.filter((edge) => groupOf(edge, node) === group);

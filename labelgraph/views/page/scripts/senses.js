@@ -1,18 +1,22 @@
-// A node's sense, and the choice of another.
+// A node's sense, and the choice of another. A compound name has a head synset, and then one for each modifier.
+import { SENSE, chosenSynsets, makeChange } from "./changes.js";
+import { aside, button, element, note } from "./elements.js";
+import { doubtful, glossOf, graph, senseOf, wordsOf } from "./graph.js";
+import { isQueueAt, isReviewed, stepQueue } from "./queue.js";
+
 const NO_SENSE = "none";
 
-const chooseSense = (node, synsets) => makeChange({ kind: SENSE, nodes: [node], synsets });
+const chooseSense = (node, synsets) => makeChange({ kind: SENSE, nodes: [node], synsets: synsets.join(" ") });
 
-// The present sense comes first. An alternative replaces only the head of a compound.
-function senseOptions({ synsets, gloss, alternatives }) {
-  const option = (all, meaning) => ({ value: all.join(" "), title: all.join(" + "), words: wordsOf(all[0]), meaning });
-  const others = alternatives.map((other) => option([...new Set([other, ...synsets.slice(1)])], glossOf(other)));
-  const none = { value: NO_SENSE, title: NO_SENSE, meaning: "no WordNet sense" };
-  return synsets.length ? [option(synsets, gloss), ...others, none] : [none];
+function presentSynsets(node) {
+  const { synsets } = senseOf(node);
+  return chosenSynsets(node)?.split(" ") ?? (synsets.length ? synsets : [NO_SENSE]);
 }
 
-function optionText({ title, words, meaning }) {
-  return element("span", {}, element("b", {}, title), ` ${meaning} `, words?.includes(",") && aside(`(${words})`));
+function synsetText(synset, prefix = "") {
+  const meaning = synset === NO_SENSE ? "no WordNet sense" : glossOf(synset);
+  const synonyms = wordsOf(synset).includes(",") && aside(`(${wordsOf(synset)})`);
+  return element("span", {}, prefix, element("b", {}, synset), ` ${meaning} `, synonyms);
 }
 
 function confidenceNote(node, sense) {
@@ -21,7 +25,7 @@ function confidenceNote(node, sense) {
   return element("span", { className: "note" }, ` · confidence ${sense.confidence} `, mark);
 }
 
-function typedSense(node) {
+function typedSense(onTyped) {
   const synset = String.raw`\S+\.[nvars]\.\d+`;
   return element("input", {
     type: "text",
@@ -29,47 +33,76 @@ function typedSense(node) {
     placeholder: "Another, such as dog.n.01",
     title: "A synset, such as dog.n.01. To find one: labelgraph senses --search WORD",
     pattern: String.raw`\s*(${synset}\s*)+`,
-    onchange: ({ target }) => target.value && target.reportValidity() && chooseSense(node, target.value.trim()),
+    autocapitalize: "off",
+    onchange: ({ target }) => target.value && target.reportValidity() && onTyped(target.value.trim().split(/\s+/)),
   });
 }
 
-function senseChoice(node, options) {
-  const radios = options.map(({ value }) => element("input", { type: "radio", name: "sense", value }));
-  for (const radio of radios) radio.onchange = () => chooseSense(node, radio.value);
-  const typed = typedSense(node);
-  const current = () => chosenSynsets(node) ?? options[0].value;
-  const isInQueue = () => graph.doubts[review.place] === node;
-  const confirm = () => {
-    chooseSense(node, current());
-    if (isInQueue()) stepQueue(1);
-  };
-  const confirmButton = button("", confirm, "primary");
+function confirmSense(node) {
+  chooseSense(node, presentSynsets(node));
+  if (isQueueAt(node)) stepQueue(1);
+}
+
+function confirmText(node) {
+  if (isQueueAt(node)) return "Confirm and go on";
+  return isReviewed(node) ? "Confirmed ✓" : "Confirm";
+}
+
+// A radio button for each head, the present one first, and a box for each modifier.
+function senseChoice(node, { synsets, alternatives }) {
+  const heads = [...synsets.slice(0, 1), ...alternatives, NO_SENSE];
+  const modifiers = synsets.slice(1);
+  const radios = heads.map((value) => element("input", { type: "radio", name: "sense", value }));
+  const boxes = modifiers.map((value) => element("input", { type: "checkbox", value }));
+  const ticked = () => boxes.filter((box) => box.checked).map((box) => box.value);
+  const choose = (own) => chooseSense(node, own[0] === NO_SENSE ? own : [...new Set([...own, ...ticked()])]);
+  const typedPart = () => presentSynsets(node).filter((synset, place) => place === 0 || !modifiers.includes(synset));
+  for (const radio of radios) radio.onchange = () => choose([radio.value]);
+  for (const box of boxes) box.onchange = () => choose(typedPart());
+  const typed = typedSense(choose);
+  const confirm = Object.assign(
+    button("", () => confirmSense(node), "primary"),
+    { id: "confirm" },
+  );
+
+  function showReview() {
+    const present = presentSynsets(node);
+    const own = typedPart().join(" ");
+    for (const radio of radios) radio.checked = radio.value === own;
+    for (const box of boxes) {
+      box.disabled = own === NO_SENSE;
+      box.checked = box.disabled || present.includes(box.value);
+    }
+    typed.value = heads.includes(own) ? "" : own;
+    confirm.textContent = confirmText(node);
+  }
+
   const parts = [
-    ...options.map((option, place) => element("label", {}, radios[place], optionText(option))),
-    element("p", { className: "actions" }, confirmButton, typed),
+    ...radios.map((radio, place) =>
+      element("label", {}, radio, synsetText(radio.value), element("kbd", {}, `${place + 1}`)),
+    ),
+    ...boxes.map((box) => element("label", { className: "modifier" }, box, synsetText(box.value, "with "))),
+    element("p", { className: "actions" }, confirm, typed),
   ];
-  const showReview = () => {
-    confirmButton.textContent = isInQueue() ? "Confirm and go on" : isReviewed(node) ? "Confirmed ✓" : "Confirm";
-    for (const radio of radios) radio.checked = radio.value === current();
-    typed.value = radios.some((radio) => radio.checked) ? "" : current();
-  };
-  showReview();
   return { parts, showReview };
 }
 
-function senseCard(node) {
+function fixedSense(node, { synsets, alternatives }) {
+  const [head = NO_SENSE, ...modifiers] = synsets;
+  const why = "This graph's sources can't be read again. Set the sense with --senses when you build it.";
+  return [
+    element("p", {}, synsetText(head)),
+    ...modifiers.map((modifier) => element("p", {}, synsetText(modifier, "with "))),
+    ...alternatives.map((other) => note(synsetText(other, "alternative: "))),
+    ...(doubtful.has(node) ? [note(why)] : []),
+  ];
+}
+
+export function senseCard(node) {
   const sense = senseOf(node);
   if (!sense) return null;
-  const options = senseOptions(sense);
   const title = element("p", {}, element("b", {}, "Sense"), confidenceNote(node, sense));
-  const card = element("fieldset", { id: "sense", ariaLabel: "Sense" }, title);
-  if (node in graph.review.senseKeys) {
-    const { parts, showReview } = senseChoice(node, options);
-    Object.assign(card, { showReview }).append(...parts);
-    return card;
-  }
-  const [present, ...others] = options.slice(0, 1 + sense.alternatives.length).map(optionText);
-  card.append(element("p", {}, present), ...others.map((other) => note("Or: ", other)));
-  if (doubtful.has(node)) card.append(note("This graph's sources can't be read again. Set the sense with --senses when you build it."));
-  return card;
+  const canChoose = node in graph.review.senseKeys;
+  const { parts, showReview } = canChoose ? senseChoice(node, sense) : { parts: fixedSense(node, sense) };
+  return element("fieldset", { id: "sense", ariaLabel: "Sense", showReview }, title, ...parts);
 }
