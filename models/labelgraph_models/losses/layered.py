@@ -124,7 +124,7 @@ class LayeredLoss(GraphModule):
             raise InputError(f"The graph has {len(self.graph.labels)} labels, not {label_logits.shape[1]}.")
         has_logit = torch.zeros_like(self.weights).index_fill(0, self.label_nodes.nodes, 1)
         logits = label_logits.new_zeros(len(label_logits), len(has_logit))
-        return logits.index_copy(1, self.label_nodes.nodes, label_logits), has_logit
+        return logits.index_add(1, self.label_nodes.nodes, label_logits), has_logit
 
     def _row_losses(self, a: Tensor, t: Tensor, guessed: Tensor, has_logit: Tensor | None, groups: list[Any]) -> Tensor:
         """`guessed` is `t` with any guesses in place of unknowns."""

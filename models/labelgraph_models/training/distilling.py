@@ -119,7 +119,7 @@ def _regression(model: LabelNetwork, rows: Supervision, sharpness: float) -> Cal
 
     def mixed(x: Tensor, own: Tensor, share: float) -> Tensor:
         votes = (kernel(x) @ coefficients + mean).clamp(0, 1)
-        probabilities = own.index_copy(1, columns, own[:, columns].lerp(votes, share))
+        probabilities = own.index_add(1, columns, share * (votes - own[:, columns]))
         for group in groups:
             probabilities[:, group.tolist()] = normalize(probabilities[:, group.tolist()], p=1)
         return probabilities

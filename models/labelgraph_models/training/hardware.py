@@ -17,14 +17,38 @@ _MIXED_FROM_OPERATIONS = 5e7
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    if name is None and torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())))
+    """By default the fastest. Under `torchrun`, "cuda" is this process's own GPU."""
+    name = name or _fastest_device()
+    if _is_one_of_several() and name.startswith("mps"):
+        raise InputError("Several processes can't train on MPS. Run without torchrun, or pass --device cpu.")
+    if name == "cuda" and torch.cuda.is_available():
+        return _own_gpu()
     try:
-        return torch.empty(0, device=name or ("mps" if torch.backends.mps.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError):
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError):
         raise InputError(
             f"The device {name!r} is not available here. Leave it unset to choose automatically."
         ) from None
+
+
+def _is_one_of_several() -> bool:
+    return int(os.environ.get("WORLD_SIZE", 1)) > 1 or Team.current().size > 1
+
+
+def _fastest_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    # No backend can average gradients that lie on MPS.
+    return "mps" if torch.backends.mps.is_available() and not _is_one_of_several() else "cpu"
+
+
+def _own_gpu() -> torch.device:
+    number, count = int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())), torch.cuda.device_count()
+    if number >= count:
+        raise InputError(
+            f"There are more processes than GPUs ({count}). Pass --nproc-per-node {count} to torchrun, or --device cpu."
+        )
+    return torch.device("cuda", number)
 
 
 def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_OPERATIONS) -> bool:
@@ -38,7 +62,18 @@ def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_O
 
 def own_random_state(device: torch.device) -> AbstractContextManager[None]:
     """A block after which the caller's random state is as it was."""
-    return torch.random.fork_rng(devices=[device] if device.type == "cuda" else [])
+    if device.type == "cpu":
+        return torch.random.fork_rng(devices=[])
+    return torch.random.fork_rng(devices=[device], device_type=device.type)
+
+
+def seed_random_state(device: torch.device, seed: int) -> None:
+    """For the CPU and this device alone. `torch.manual_seed` seeds every device, and is slow for each absent one."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.default_generators[device.index].manual_seed(seed)
+    elif device.type != "cpu":
+        torch.get_device_module(device).manual_seed(seed)
 
 
 @dataclass(frozen=True)
@@ -84,7 +119,8 @@ def joined_team(device: torch.device) -> Iterator[Team]:
     if starts:
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        has_nccl = device.type == "cuda" and distributed.is_nccl_available()  # Windows has none
+        distributed.init_process_group("nccl" if has_nccl else "gloo")
     try:
         yield Team.current()
     finally:

@@ -20,7 +20,7 @@ from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.networks.observation import all_nodes_called
 from labelgraph_models.training.cost import multiplications, training_cost
 from labelgraph_models.training.defaults import visits
-from labelgraph_models.training.hardware import Team, mixed_precision_pays, own_random_state
+from labelgraph_models.training.hardware import Team, mixed_precision_pays, own_random_state, seed_random_state
 from labelgraph_models.training.objective import Loss, batch_loss, default_loss
 from labelgraph_models.training.optimisation import make_optimiser, set_rates
 from labelgraph_models.training.self_training import SelfTraining
@@ -146,7 +146,7 @@ class Loop:
         """Every process draws for the whole batch, and then takes its share, so any number of them match one."""
         settings, team, device = self.settings, self.team, self.model.device
         rng = np.random.default_rng([settings.seed, self.progress.step, 1])
-        torch.manual_seed(int(rng.integers(1 << 62)) + (0 if device.type == "cpu" else team.rank))
+        seed_random_state(device, int(rng.integers(1 << 62)) + (0 if device.type == "cpu" else team.rank))
         lengths = self._lengths[places]
         time = int(lengths.clip(max=settings.window).max())
         # A window is centred on a random frame and moved inside, so that both ends of a video are seen too.

@@ -96,7 +96,7 @@ class TDNFrames(Encoder):
     def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
         places = ranges(np.arange(len(boundaries)) * time, np.array([bounds[-1] for bounds in boundaries]))
         padded = Z.new_zeros(len(boundaries) * time, Z.shape[1])
-        return padded.index_copy_(0, torch.from_numpy(places).to(Z.device), Z).unflatten(0, (-1, time))
+        return padded.index_add_(0, torch.from_numpy(places).to(Z.device), Z).unflatten(0, (-1, time))
 
 
 class TDNEncoder(TDNFrames):
