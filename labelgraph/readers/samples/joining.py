@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,7 +35,8 @@ def links_of(files: Sequence[Dataset], sources: Sequence[Dataset | Intervals], f
         # Each file counts its own rows from 0, so the count says nothing across files.
         found = [_by_key(file, source, fps, trusts_row_index=is_in_order) for source in own]
         if None in found:
-            found = [*_by_position(file, own, *((0, len(file)) if is_in_order else (start, sum(map(len, files)))))]
+            first, total = (0, len(file)) if is_in_order else (start, sum(map(len, files)))
+            found = [*_by_position(file, own, first, total)]
         elif is_in_order and not _pairing(found):
             found = [_by_key(file, source, fps, trusts_row_index=False) for source in sources]
         if not (paired := _pairing(found)):
@@ -127,7 +129,8 @@ def _check_use(files: Sequence[Dataset], sources: Sequence[Dataset | Intervals],
     for file, link in ((file, link) for file, own in zip(files, links, strict=True) for link in own):
         other, rows = claims.setdefault(id(link.labels), (file, link.rows))
         shared = np.intersect1d(rows[rows >= 0], link.rows)
-        if other is not file and other.source != file.source and 2 * len(shared) > min(len(file), len(other)):
+        is_same = other is file or (other.source == file.source and Path(file.source).exists())
+        if not is_same and 2 * len(shared) > min(len(file), len(other)):
             raise InputError(
                 f"{other.source} and {file.source} name their samples alike, so both would get the same rows of "
                 f"{link.labels.source}. Pass one --annotations for each --data."

@@ -17,8 +17,8 @@ from labelgraph.readers.samples.spelled_numbers import is_number
 from labelgraph.readers.samples.splits import splits_of
 from labelgraph.readers.samples.table_features import table_features
 from labelgraph.readers.samples.table_ids import group_column, key_title, name_column
-from labelgraph.readers.samples.table_labels import mark_values, table_targets
 from labelgraph.readers.samples.table_roles import Roles, find_roles
+from labelgraph.readers.samples.table_targets import mark_values, table_targets
 from labelgraph.readers.samples.targets import Targets
 
 _TOTALS = ("total", "totals", "total:", "grand total")

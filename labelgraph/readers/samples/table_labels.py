@@ -1,4 +1,4 @@
-"""Which columns of a table hold the labels, and the targets in them.
+"""Which columns of a table hold the labels.
 
 Labels come as cells (a column with each sample's names or numbers) or as marks (a column for each label). What the
 graph knows is the best evidence; a title such as `label` decides only where the cells are numbers or rivals.
@@ -6,44 +6,24 @@ graph knows is the best evidence; a title such as `label` decides only where the
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, hstack
+from scipy.sparse import csc_array
 
 from labelgraph.errors import InputError, some
 from labelgraph.readers.samples.label_cells import NOTHING, LabelCells
-from labelgraph.readers.samples.lexicon import Lexicon
-from labelgraph.readers.samples.marks import mark_meanings, mark_of, meanings_note, stated_mark
+from labelgraph.readers.samples.marks import mark_of, stated_mark
 from labelgraph.readers.samples.request import Request
 from labelgraph.readers.samples.series import Codes, LongTable, Measurement, Series
 from labelgraph.readers.samples.spelled_numbers import is_number
 from labelgraph.readers.samples.table_ids import is_id
-from labelgraph.readers.samples.targets import Targets
-from labelgraph.readers.samples.titles import Title
+from labelgraph.readers.samples.table_targets import LabelColumns, label_name, rivalry, table_targets
 
-_EVIDENT_SHARE = 0.9
+_EVIDENT_SHARE, _SHARE_UNDER_A_TITLE = 0.9, 0.3
 _FEW = 50
 """Among more columns of marks, such as the words of a text, some resemble a label by chance."""
 _CLASS_NUMBERS = re.compile(r"[-\d\s.,;|\[\]]*")
-_PREFIXES = frozenset(("label", "labels", "is", "has", "class", "tag", "target", "y", "category", "attr"))
-
-
-@dataclass
-class LabelColumns:
-    cells: list[Series] = field(default_factory=list)
-    marks: list[Series] = field(default_factory=list)
-    copies: list[Series] = field(default_factory=list)
-    """Other columns of labels, which must not become features."""
-
-
-def label_name(title: Title, lexicon: Lexicon) -> str | None:
-    """The node that a title stands for, as the graph knows it: `dog` for `dog`, `is_dog` or `label_dog`."""
-    if title in lexicon:
-        return title
-    rest = title[len(title.words[0]) :].lstrip(" _.:=-")
-    return rest if title.words[0] in _PREFIXES and not rest.isdecimal() and rest in lexicon else None
 
 
 def determines(codes: Codes, other: Codes) -> bool:
@@ -57,9 +37,7 @@ def find_labels(table: LongTable, free: Sequence[Series], stated: Sequence[Serie
     """`free` are the columns with no role yet, and `stated` those that the user called labels."""
     lexicon = request.lexicon
     texts = [LabelCells(column, lexicon) for column in free if _is_text(column, request)]
-    named = [
-        cells for cells in texts if cells.known_share >= (0.3 if cells.column.title.label_rank else _EVIDENT_SHARE)
-    ]
+    named = [cells for cells in texts if _names_nodes(cells)]
     taken = {cells.column for cells in named}
     titled = [column for column in free if column not in taken and _is_titled_as_labels(column, table)]
     has_cells = bool(named) or any(column.title.label_rank > 1 for column in titled)
@@ -78,9 +56,8 @@ def find_labels(table: LongTable, free: Sequence[Series], stated: Sequence[Serie
     candidates += [column for column in free if column.title.key in NOTHING]  # a column `No Finding`
     chosen = {*found.cells, *found.marks}
     found.copies = [column for column in candidates if column not in chosen]
-    if found.cells and not request.wants_features:  # a row's further labels spill into columns without a title
-        untitled = (column for column in free if column.title.isdecimal() and column not in chosen)
-        found.cells += [column for column in untitled if table.has_header and _spills(column, table, found)]
+    if not request.wants_features:
+        found.cells += _spilled(table, found.cells, [column for column in free if column not in chosen])
     found.marks.sort(key={column: place for place, column in enumerate(table.columns)}.__getitem__)
     if found.marks and not found.cells:
         _check_spelling(table, [c for c in free if c not in chosen and c not in found.copies], found.marks, request)
@@ -98,16 +75,15 @@ def _chosen(
         # Concepts beside class numbers are those numbers' groups.
         if best[0].title.label_rank > 1 or all(determines(best[0].codes, cells.column.codes) for cells in named):
             return LabelColumns(cells=best)
-    found = _of_names_and_marks(
-        table, _joined_names(table, named) if has_label_names or not marks else [], marks, request
-    )
+    joined = _joined_names(table, named) if has_label_names or not marks else []
+    found = _of_names_and_marks(table, joined, marks, request)
     if not (found.cells or found.marks):
         return None
     rivals = [column for column in titled if column.title.label_rank == 3]
     if rivals and not any(column.title.label_rank > 1 for column in found.cells):
         label_sets = _row_codes([*found.cells, *found.marks])
         if not determines(label_sets, rivals[0].codes):
-            raise _which(table, [rivals[0], *found.cells, *found.marks])
+            raise rivalry(table, [rivals[0], *found.cells, *found.marks])
     return found
 
 
@@ -117,7 +93,7 @@ def _best_titled(table: LongTable, titled: list[Series]) -> list[Series]:
     peers = [column for column in titled if column.title.label_rank == best.title.label_rank]
     siblings = [column for column in peers if column.title.stem == best.title.stem]
     if rivals := [column for column in peers if column not in siblings and not determines(best.codes, column.codes)]:
-        raise _which(table, [best, *rivals])
+        raise rivalry(table, [best, *rivals])
     return siblings
 
 
@@ -130,7 +106,7 @@ def _joined_names(table: LongTable, named: list[LabelCells]) -> list[LabelCells]
         if title.stem in (best.title.stem, "") or all(cells.nodes.isdisjoint(other.nodes) for other in joined):
             joined.append(cells)
         elif title.label_rank == best.title.label_rank and not determines(best.codes, cells.column.codes):
-            raise _which(table, [best, cells.column])
+            raise rivalry(table, [best, cells.column])
     return joined
 
 
@@ -159,7 +135,7 @@ def _of_names_and_marks(
     covers_cells = len(marks) - len(others) == len(places)
     if covers_cells and (not says_less or cells[0].title.label_rank < 2):  # the cells give the main label, or a guess
         return LabelColumns(marks=marks)
-    raise _which(table, [cells[0], *marks])
+    raise rivalry(table, [cells[0], *marks])
 
 
 def _by_form(table: LongTable, free: Sequence[Series], request: Request) -> LabelColumns:
@@ -177,6 +153,10 @@ def _by_form(table: LongTable, free: Sequence[Series], request: Request) -> Labe
         rest = numbers if request.lexicon.graph else rest  # the graph knows none of the other columns' words
     is_matrix = len(rest) > 1 and all(_holds_marks(column, request) for column in rest)
     return LabelColumns(marks=rest) if is_matrix else LabelColumns(cells=rest)
+
+
+def _names_nodes(cells: LabelCells) -> bool:
+    return cells.known_share >= (_SHARE_UNDER_A_TITLE if cells.column.title.label_rank else _EVIDENT_SHARE)
 
 
 def _is_text(column: Series, request: Request) -> bool:
@@ -220,9 +200,12 @@ def _is_titled_as_labels(column: Series, table: LongTable) -> bool:
     return not (is_coordinate or is_fractional)
 
 
-def _spills(column: Series, table: LongTable, found: LabelColumns) -> bool:
-    before = table.columns[: table.columns.index(column)]
-    return next((other for other in reversed(before) if not other.title.isdecimal()), None) in found.cells
+def _spilled(table: LongTable, cells: Sequence[Series], free: Sequence[Series]) -> list[Series]:
+    """A row's further labels may run on past the header, into columns that are known only by their number."""
+    titled = [column for number, column in enumerate(table.columns, 1) if column.title != str(number)]
+    if not titled or titled[-1] not in cells:
+        return []
+    return [column for column in free if column in table.columns[table.columns.index(titled[-1]) + 1 :]]
 
 
 def _check_spelling(table: LongTable, others: list[Series], marks: list[Series], request: Request) -> None:
@@ -259,52 +242,3 @@ def _row_codes(columns: Sequence[Series]) -> Codes:
     for column in columns:
         codes = np.unique(codes * len(column.values) + column.codes, return_inverse=True)[1]
     return codes
-
-
-def _which(table: LongTable, columns: Sequence[Series]) -> InputError:
-    titles = [column.title for column in columns]
-    return InputError(
-        f"{table.source}: the labels may be under {titles[0]!r} or under {some(map(repr, titles[1:]), 3)}, which "
-        f"disagree. Choose with --role {titles[0]}=labels or --role {titles[1]}=labels."
-    )
-
-
-def table_targets(table: LongTable, columns: LabelColumns, request: Request) -> Targets:
-    """A row for each row of the table."""
-    parts = [LabelCells(column, request.lexicon).targets(table.source, request) for column in columns.cells]
-    if columns.marks:
-        parts.append(_mark_targets(table, columns.marks, request))
-    if len(parts) == 1:
-        return replace(parts[0], lines=table.lines)
-    if any(part.names is None for part in parts):
-        raise _which(table, [*columns.cells, *columns.marks])
-    open_rows = [part.is_incomplete for part in parts if part.is_incomplete is not None]
-    return Targets(
-        csr_array(hstack([part.matrix for part in parts], format="csr")),
-        [name for part in parts for name in part.names or ()],
-        has_all_columns=False,
-        is_incomplete=np.any(open_rows, axis=0) if open_rows else None,
-        lines=table.lines,
-        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
-    )
-
-
-def mark_values(table: LongTable, columns: Sequence[Series], request: Request) -> dict[str, float]:
-    """The target that each cell of these columns stands for."""
-    holders = {value: column for column in reversed(columns) for value in column.values}
-    return mark_meanings(holders, request.options, lambda cell: table.place(holders[cell], cell))
-
-
-def _mark_targets(table: LongTable, columns: Sequence[Series], request: Request) -> Targets:
-    meanings = mark_values(table, columns, request)
-    rows, values = [], []
-    for column in columns:
-        targets = np.array([meanings[value] for value in column.values], np.float32)
-        zeros = np.flatnonzero(targets == 0).tolist()
-        is_stored = column.codes != zeros[0] if len(zeros) == 1 else (targets != 0).take(column.codes)
-        rows.append(np.flatnonzero(is_stored))
-        values.append(targets[column.codes[rows[-1]]])
-    starts = np.cumsum([0, *map(len, rows)])
-    matrix = csc_array((np.concatenate(values), np.concatenate(rows), starts), shape=(len(table), len(columns)))
-    names = [str(label_name(column.title, request.lexicon) or column.title) for column in columns]
-    return Targets(csr_array(matrix), names if table.has_header else None, notes=meanings_note(meanings))

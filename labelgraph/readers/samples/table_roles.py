@@ -11,7 +11,8 @@ from labelgraph.readers.samples.request import Request, loose_title
 from labelgraph.readers.samples.series import LongTable, Measurement, NeedsText, Series
 from labelgraph.readers.samples.table_features import is_usable, unique_titles
 from labelgraph.readers.samples.table_ids import is_id
-from labelgraph.readers.samples.table_labels import LabelColumns, find_labels, label_name
+from labelgraph.readers.samples.table_labels import find_labels
+from labelgraph.readers.samples.table_targets import LabelColumns, label_name
 from labelgraph.readers.samples.titles import Title
 
 ROLES = ("id", "split", "feature", "category", "labels", "label", "value", "start", "end", "duration", "ignore")

@@ -51,6 +51,8 @@ class Title(str):
         """3 for `label`, 2 for `true_label` or `label_id`, 1 for `class` or `y`, which may be features, else 0."""
         if self.stem in _LABEL_WORDS:
             return 3
+        if self.words[0] in ("n", "num", "number") or self.words[-1] == "count":
+            return 0
         if _LABEL_WORDS.intersection(self.words) or self.stem.removeprefix("label") in _LABEL_ENDINGS - {self.stem}:
             return 2
         is_weak = any(self.stem.removeprefix(word) in _LABEL_ENDINGS - {self.stem} for word in _WEAK_LABEL_WORDS)
@@ -58,7 +60,7 @@ class Title(str):
 
     @property
     def mentions_labels(self) -> bool:
-        return self.label_rank > 0 or not _WEAK_LABEL_WORDS.isdisjoint(self.words)
+        return self.label_rank > 0 or not (_LABEL_WORDS | _WEAK_LABEL_WORDS).isdisjoint(self.words)
 
     @property
     def is_id(self) -> bool:
