@@ -1,6 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
+import labelgraph as lg
 from labelgraph.views.explanation import explanation
 from labelgraph.views.hierarchy import NO_PARENT, parents
 
@@ -11,6 +13,14 @@ def test_the_path_runs_from_the_root(pets):
         ["animal"],
         [],
     ]
+
+
+def test_only_groups_are_on_a_path():
+    edges = lg.Edges(0, [2, 3], reason=[lg.Reason.USER, lg.Reason.ATTRIBUTE])
+    layers = {"animals": ["zebra", "horse"], "sounds": ["neigh"], "attributes": ["stripes"]}
+    membership = csr_array(([True], ([0], [3])), shape=(3, 4))
+    graph = lg.LabelGraph(layers, edges, label_nodes=[0, 1, 2], membership=membership)
+    assert set(parents(graph)) == {NO_PARENT}
 
 
 @given(seed=st.integers(0, 1000))

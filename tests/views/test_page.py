@@ -83,7 +83,7 @@ def page(browser, tmp_path):
 
 
 def test_search_ranks_names_as_people_type_them(page):
-    page.show(lg.LabelGraph({"labels": ["Credit card", "Race car", "Car", "Pokémon", "BasketballDunk", "C++", "C"]}))
+    page.show(lg.LabelGraph({"labels": ["Credit card", "Race car", "Car", "Pokémon", "BasketballDunk", "C", "C++"]}))
     assert page.search("car") == ["Car", "Race car", "Credit card"]
     assert page.search("pokemon") == ["Pokémon"]
     assert page.search("basketball dunk") == ["BasketballDunk"]
@@ -162,8 +162,47 @@ def test_one_of_two_namesakes_is_reviewed_alone(page, cli):
     ]
 
 
+def test_a_compound_is_reviewed_by_keyboard_and_loses_a_modifier(page, cli):
+    graph = lg.load("multithumos")
+    node, sense = next((n, s) for n, s in graph.senses.items() if len(s.synsets) == 2 and s.alternatives)
+    page.show(graph, label=graph.keys[node])
+    printed = explanation_text(graph, graph.keys[node])
+    for text in page.texts("#sense label > span"):
+        assert text.startswith("none") or text.removeprefix("with ").partition(" (")[0].strip() in printed
+    page.find(".modifier input").click()
+    page.press("2")
+    assert explanation(page.reviewed(cli), graph.keys[node])["sense"]["synsets"] == sense.alternatives[:1]
+
+
+@pytest.mark.parametrize(
+    ("section", "name", "struck", "left"),
+    [
+        ("#concepts", "pet", ["pet", "pet"], ["animal"]),
+        (".edges", "pet", ["pet", "pet"], ["animal"]),
+        (".edges", "animal", ["animal"], ["animal", "pet"]),  # a dog is still an animal, as a pet
+    ],
+)
+def test_the_rows_show_what_a_strike_takes_with_it(page, cli, pets, section, name, struck, left):
+    graph = pets.replace(edges=lg.Edges.join(pets.edges, lg.Edges(0, 4, reason=lg.Reason.TAXONOMY)))
+    page.show(graph, label="dog")
+    page.strike(section, name)
+    assert page.texts('li:has([aria-pressed="true"]) a') == struck
+    facts = explanation(page.reviewed(cli), "dog")
+    assert facts["member_of"] == left and name not in [edge["node"] for edge in facts["edges"]]
+
+
+def test_the_slider_steps_through_scores_of_any_scale(page):
+    edges = lg.Edges(0, [1, 2, 3, 4], score=[0.051, 0.054, 0.3, 1e300], reason=lg.Reason.RELATEDNESS)
+    page.show(lg.LabelGraph({"labels": list("abcde")}, edges), label="a")
+    assert page.texts(".edges .score") == ["1e+300", "0.30", "0.054", "0.051"]
+    page.find("#score").send_keys(Keys.RIGHT)
+    assert page.texts(".edges a") == ["e", "d", "c"]
+    page.find("#score").send_keys(Keys.END)
+    assert page.texts(".edges a") == ["e"]
+
+
 def test_odd_names_stay_text_in_the_page_and_its_review(page, cli):
-    names = ["</script><script>document.title=1</script>", "<img src=x>", "<!--", "/*script*/", "__proto__", "a&b #1"]
+    names = ["</script><script>document.title=1</script>", "<img src=x>", "<!--", "$script", "__proto__", "a&b #1"]
     graph = lg.LabelGraph({"2": ["<u>all"], "1": names}, lg.Edges(0, range(1, 7), reason=lg.Reason.TAXONOMY))
     page.show(graph)
     assert page.texts(".chips a") == names
@@ -183,6 +222,10 @@ def test_the_queue_keeps_its_place(page):
     page.press("n")
     assert page.is_on(first)
     page.find("#sense .primary").click()
+    assert page.is_on(second)
+    page.browser.back()
+    assert page.is_on(first) and page.texts("#place")[0].startswith("1 of")
+    page.press("c")
     assert page.is_on(second)
     page.open("NoHuman")
     page.browser.refresh()
@@ -211,6 +254,8 @@ def test_a_dark_phone(page):
         page.show(lg.load("multithumos"), label="BaseballPitch")
         assert page.browser.execute_script("return document.documentElement.scrollWidth") == 360
         assert page.find("#picture").size["width"] > 300 and page.find("h1").location["y"] < 350
+        page.browser.execute_script("scrollTo(0, 900)")
+        assert page.browser.execute_script("return document.elementFromPoint(30, 70).textContent") == "BaseballPitch"
         assert page.find("body").value_of_css_property("background-color") == "rgba(20, 23, 28, 1)"
     finally:
         page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
