@@ -43,7 +43,7 @@ def summary(graph: LabelGraph) -> dict[str, Any]:
             }
             for n in graph.doubts()
         ],
-        "no_sense": [keys[node] for node, sense in senses.items() if not sense.synsets],
+        "no_sense": [keys[node] for node, sense in senses.items() if graph.is_label[node] and not sense.synsets],
         "isolated": [keys[node] for node in graph.isolated_labels()],
         "recipe": graph.provenance.get("recipe", {}),
     }

@@ -55,7 +55,7 @@ def group_title(direction: str, sign: int) -> str:
 def number_text(value: float) -> str:
     """A score, a confidence or a weight: two decimals, or two digits where it is very small or large, as by `jcn`.
 
-    >>> [number_text(value) for value in (0.5, 0.0534, 12.3, 1e300)]
-    ['0.50', '0.053', '12.30', '1e+300']
+    >>> [number_text(value) for value in (0.5, 0.0534, 0.09, 1e6)]
+    ['0.50', '0.053', '0.090', '1.0e+06']
     """
-    return f"{value:.2f}" if value == 0 or 0.0995 <= abs(value) < 10_000 else f"{value:.2g}"
+    return f"{value:.2f}" if value == 0 or 0.0995 <= abs(value) < 10_000 else f"{value:#.2g}"

@@ -33,7 +33,7 @@ def test_odd_names_stay_text_also_in_a_notebook(tmp_path):
 
 def test_labels_stand_under_their_concept(pets):
     drawn = [element.text for element in ElementTree.fromstring(pets._repr_svg_()).findall(".//{*}text")]
-    for card in ("dog cat pet", "car bus vehicle"):  # a card's title is written after its members
+    for card in ("cat dog pet", "bus car vehicle"):  # a card's title is written after its members
         assert card in " ".join(drawn)
 
 

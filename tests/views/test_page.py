@@ -163,7 +163,7 @@ def test_one_of_two_namesakes_is_reviewed_alone(page, cli):
 
 
 def test_a_compound_is_reviewed_by_keyboard_and_loses_a_modifier(page, cli):
-    graph = lg.load("multithumos")
+    graph = lg.build(["BaseballPitch", "BasketballDunk", "TennisSwing", "GolfSwing"])
     node, sense = next((n, s) for n, s in graph.senses.items() if len(s.synsets) == 2 and s.alternatives)
     page.show(graph, label=graph.keys[node])
     printed = explanation_text(graph, graph.keys[node])
@@ -194,7 +194,7 @@ def test_the_rows_show_what_a_strike_takes_with_it(page, cli, pets, section, nam
 def test_the_slider_steps_through_scores_of_any_scale(page):
     edges = lg.Edges(0, [1, 2, 3, 4], score=[0.051, 0.054, 0.3, 1e300], reason=lg.Reason.RELATEDNESS)
     page.show(lg.LabelGraph({"labels": list("abcde")}, edges), label="a")
-    assert page.texts(".edges .score") == ["1e+300", "0.30", "0.054", "0.051"]
+    assert page.texts(".edges .score") == ["1.0e+300", "0.30", "0.054", "0.051"]
     page.find("#score").send_keys(Keys.RIGHT)
     assert page.texts(".edges a") == ["e", "d", "c"]
     page.find("#score").send_keys(Keys.END)

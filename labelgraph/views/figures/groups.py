@@ -21,9 +21,11 @@ _MOST_CARDS = 48
 _MOST_ROWS = 360
 """Shared among the cards."""
 _MOST_IN_CARD = 60
-_MOST_OPPOSED = 3
-_MOST_ARCS = 4
-_ROW, _PADDING, _INDENT, _ARC_ROOM, _GAP = 0.15, 0.07, 0.2, 0.24, 0.1  # inches
+_MOST_OPPOSED = 2
+_LONGEST_ARC = 2
+"""In rows."""
+_ROW, _PADDING, _INDENT, _ARC_ROOM, _GAP = 0.15, 0.07, 0.2, 0.14, 0.1  # inches
+_NOT_WIDTH, _MORE_WIDTH = 0.22, 0.6  # of "not " and "1,000 more"
 _ASPECT = 1.1
 _CARD_COLOUR = "#f1f4f8"
 
@@ -51,6 +53,8 @@ def draw_groups(graph: LabelGraph, target: PathLike | IO[str]) -> None:
         return
     names = Names(graph)
     cards, group_count = _cards(graph, grouping)
+    for card in cards:  # names that start alike are often linked, and then their arcs are short
+        card.members.sort(key=lambda node: names[node].casefold())
     columns = _packed(cards, names)
     widths = [max(_width(card, names) for card in column) for column in columns]
     width, height = sum(widths) + _GAP * len(widths), max(map(_height, columns))
@@ -64,8 +68,8 @@ def draw_groups(graph: LabelGraph, target: PathLike | IO[str]) -> None:
                 _draw_card(axes, card, names, graph.edges, left, top, own_width)
                 top += card.height + _GAP
             left += own_width + _GAP
-        part = f"{len(cards)} of {group_count:,} groups. " if len(cards) < group_count else ""
-        names.add_legend(axes, f"{part}Some of the {len(graph.edges):,} edges; the page shows all.")
+        groups = f"{len(cards)} of {group_count:,} groups" if len(cards) < group_count else "The groups"
+        names.add_legend(axes, f"{groups} with their members, and some of the {len(graph.edges):,} edges")
 
 
 def _cards(graph: LabelGraph, grouping: Edges) -> tuple[list[_Card], int]:
@@ -96,8 +100,9 @@ def _rows_allowed(sizes: list[int]) -> int:
 
 def _width(card: _Card, names: Names) -> float:
     title = 0.08 * len(card.head) if isinstance(card.head, str) else names.width([card.head], "bold")
-    rows = _INDENT + max(names.width(card.members + card.opposed), 0.6) + _ARC_ROOM
-    return 2 * _PADDING + max(title, rows)
+    members = max(names.width(card.members), _MORE_WIDTH) + _ARC_ROOM
+    opposed = _NOT_WIDTH + names.width(card.opposed)
+    return 2 * _PADDING + max(title, _INDENT + max(members, opposed))
 
 
 def _height(column: list[_Card]) -> float:
@@ -125,7 +130,7 @@ def _draw_card(axes: Axes, card: _Card, names: Names, edges: Edges, left: float,
     last_y = y + _ROW * (len(rows) + bool(card.left_out))
     if card.left_out:
         axes.text(name_x, last_y, f"{card.left_out:,} more", va="center", color=MUTED)
-    lines = _arcs(edges, rows, name_x + names.width(card.members) + 0.04)
+    lines = _arcs(edges, {node: (name_x + names.width([node]) + 0.05, row_y) for node, row_y in rows.items()})
     if isinstance(card.head, str):
         axes.text(x, y, card.head, va="center", weight="bold", color=MUTED)
     else:
@@ -143,13 +148,23 @@ def _branch(trunk_x: float, head_y: float, name_x: float, name_y: float) -> np.n
     return np.array([(trunk_x, head_y + _ROW / 2), (trunk_x, name_y), (name_x - 0.04, name_y)])
 
 
-def _arcs(edges: Edges, rows: dict[int, float], x: float) -> dict[int, list[np.ndarray]]:
-    """For each sign, a few edges among one card's members: the strongest, and of those the shortest."""
+def _arcs(edges: Edges, ends: dict[int, tuple[float, float]]) -> dict[int, list[np.ndarray]]:
+    """For each sign, edges among one card's members that don't meet: the shortest, and of those the strongest.
+
+    Args:
+        ends: Where each member's name ends, from the top row down.
+    """
     arcs: dict[int, list[np.ndarray]] = {-1: [], 1: []}
-    height = _ROW * len(rows)
-    within = edges[np.isin(edges.source, list(rows)) & np.isin(edges.target, list(rows))]
-    for edge in sorted(within, key=lambda edge: (-edge.score, abs(rows[edge.source] - rows[edge.target]))):
-        start, end = rows[edge.source], rows[edge.target]
-        bulge = _ARC_ROOM * abs(end - start) / max(height, 5 * _ROW) + 0.02
-        arcs[edge.sign].append(curve((x, start), (x, end), bulge))
-    return {sign: own[:_MOST_ARCS] for sign, own in arcs.items()}
+    row_of, points = {node: row for row, node in enumerate(ends)}, list(ends.values())
+    taken: set[int] = set()
+    within = edges[np.isin(edges.source, list(ends)) & np.isin(edges.target, list(ends))]
+    for edge in sorted(within, key=lambda edge: (abs(row_of[edge.source] - row_of[edge.target]), -edge.score)):
+        first, last = sorted((row_of[edge.source], row_of[edge.target]))
+        rows = range(first, last + 1)
+        if last - first > _LONGEST_ARC or taken.intersection(rows):
+            continue
+        taken.update(rows)
+        x = max(points[row][0] for row in rows)
+        arc = curve((x, points[first][1]), (x, points[last][1]), bulge=_ARC_ROOM / 2)
+        arcs[edge.sign].append(np.vstack([points[first], arc, points[last]]))
+    return arcs

@@ -53,8 +53,8 @@ class Names:
         axes.text(x, y, self[node], va="center", weight=weight, **look)
 
     def add_legend(self, axes: Axes, title: str | None) -> None:
-        keys: dict[str, Any] = {"positive": Line2D([], [], **LINE_STYLES[1])}
-        keys["negative"] = Line2D([], [], **LINE_STYLES[-1])
+        keys: dict[str, Any] = {"positive: goes with": Line2D([], [], **LINE_STYLES[1])}
+        keys["negative: speaks against"] = Line2D([], [], **LINE_STYLES[-1])
         if self._has_marked_doubt:
             keys["doubtful sense"] = Line2D([], [], **_DOT)
         axes.legend(keys.values(), keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, title=title)

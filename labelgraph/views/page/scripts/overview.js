@@ -12,7 +12,10 @@ const CHILDREN_NAMED = 6;
 const NODE_KINDS = new Map([
   ["all", { title: "All nodes", holds: () => true }],
   ["doubtful", { title: "Doubtful senses", holds: (node) => doubtful.has(node) }],
-  ["no-sense", { title: "No WordNet sense", holds: (node) => senseOf(node)?.synsets.length === 0 }],
+  [
+    "no-sense",
+    { title: "No WordNet sense", holds: (node) => columnOf.has(node) && senseOf(node)?.synsets.length === 0 },
+  ],
   ["isolated", { title: "Isolated labels", holds: (node) => columnOf.has(node) && edgesOf[node].length === 0 }],
 ]);
 

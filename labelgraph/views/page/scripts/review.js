@@ -54,7 +54,7 @@ export function focusReview() {
 export function showReview() {
   const changes = [...review.changes.values()].reverse();
   const open = graph.doubts.filter((node) => !isReviewed(node)).length;
-  const doubts = graph.doubts.length ? `${counted(open, "doubt")} left, ` : "";
+  const doubts = graph.doubts.length ? `${counted(open, "doubt")} left, ` : "no doubts, ";
   byId("progress").textContent = doubts + counted(changes.length, "change");
   const hint = note("None yet. Open a node to choose its sense, or to strike an edge or a membership.");
   byId("changes").replaceChildren(changes.length ? pagedList(changes, changeRow, "", CHANGES_SHOWN) : hint);
