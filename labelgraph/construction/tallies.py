@@ -59,15 +59,18 @@ class Tallies:
         self._by_node = csr_array(self.present.T)
         self._common_first = np.argsort(-self.counts, kind="stable")
         if not self.is_complete:
-            self._known, self._patterns = _factored_known(targets)
+            known, self._patterns = _factored_known(targets)
+            self._present_known = csr_array(self._by_node @ known)
+            self._known_known = csr_array(known.T @ known)
 
     def supported_pairs(self, block: slice, skipped: csr_array, least: int) -> Pairs:
         """The pairs of a node in `block` with any other that meet `least` times, or would by chance."""
-        together = (self._by_node[block] @ self.present).toarray()
-        together[skipped.nonzero()] = np.nan
-        return (
-            self._of_complete(block, together, least) if self.is_complete else self._of_partial(block, together, least)
-        )
+        together = csr_array(self._by_node[block] @ self.present)
+        if not self.is_complete:
+            return self._of_partial(block, together, csr_array(skipped), least)
+        dense = together.toarray()
+        dense[skipped.nonzero()] = np.nan
+        return self._of_complete(block, dense, least)
 
     def _of_complete(self, block: slice, together: NDArray[np.float32], least: int) -> Pairs:
         total, counts = self.present.shape[0], self.counts
@@ -82,16 +85,20 @@ class Tallies:
         first, both = row + block.start, together[row, column].astype(float)
         return Pairs(first, column, both, counts[first], counts[column], np.full(len(row), float(total)))
 
-    def _of_partial(self, block: slice, together: NDArray[np.float32], least: int) -> Pairs:
-        known, patterns = self._known, self._patterns
-        own = patterns[:, block].T
-        with_first = (self._by_node[block] @ known @ patterns).toarray()
-        with_second = (own @ (known.T @ self.present)).toarray()
-        total = (own @ (known.T @ known) @ patterns).toarray()
-        is_expected = with_first * with_second >= least * total.clip(1)
-        row, column = np.nonzero((together >= least) | (is_expected & (together < least)))
-        tables = (table[row, column].astype(float) for table in (together, with_first, with_second, total))
-        return Pairs(row + block.start, column, *tables)
+    def _of_partial(self, block: slice, together: csr_array, skipped: csr_array, least: int) -> Pairs:
+        own = csr_array(self._patterns[:, block].T)
+        with_first = csr_array(self._present_known[block] @ self._patterns)
+        with_second = csr_array(own @ self._present_known.T)
+        total = csr_array(own @ self._known_known @ self._patterns)
+        row, column = ((with_first >= least).multiply(with_second >= least) > skipped.astype(bool)).nonzero()
+        both, a, b, rows = (_at(table, row, column) for table in (together, with_first, with_second, total))
+        pairs = Pairs(row.astype(np.int64) + block.start, column.astype(np.int64), both, a, b, rows)
+        return pairs[(both >= least) | (a * b >= least * rows)]
+
+
+def _at(table: csr_array, row: NDArray[np.integer], column: NDArray[np.integer]) -> Counts:
+    table.sum_duplicates()  # a look-up is a binary search only in sorted rows
+    return table[row, column].astype(float) if len(row) else np.zeros(0)
 
 
 def _factored_known(targets: Annotations) -> tuple[csr_array, csr_array]:
