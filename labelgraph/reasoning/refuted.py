@@ -11,8 +11,8 @@ from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.edges import DECLARED, Edges, Reason
 from labelgraph.reasoning.contradictions import guessed_exclusions
 from labelgraph.reasoning.hierarchy import Hierarchy
-from labelgraph.reasoning.implied import implied
 from labelgraph.reasoning.truth import annotations_of
+from labelgraph.reasoning.verified import implied_sparsely
 
 _LEAST_SAMPLES = 3
 _SHARE_OF_CHANCE = 0.25
@@ -42,7 +42,7 @@ class RefutedEdge(NamedTuple):
 
 def refuted_edges(graph: LabelGraph, targets: Any) -> list[RefutedEdge]:
     """Guessed rivals that often meet, and guessed companions that seldom do; those with most evidence first."""
-    annotations = implied(graph, annotations_of(targets, graph))
+    annotations = implied_sparsely(graph, annotations_of(targets, graph))
     has_several_labels = (np.diff(annotations.present()[:, graph.label_nodes].indptr) > 1).any()
     if graph.is_single_label or not has_several_labels:  # then no two labels meet, however alike they are
         return []
@@ -74,6 +74,12 @@ def _counts(annotations: Annotations, edges: Edges) -> np.ndarray:
         present = csr_array(annotations.present().T)
         together, each = present[edges.source].multiply(present[edges.target]).sum(axis=1), present.sum(axis=1)
         return np.stack([together, each[edges.source], each[edges.target], np.full(len(edges), len(annotations))])
+    if not annotations.vocabularies.any():  # then only the stored values are known
+        values = csr_array(annotations.values.T)
+        stored = csr_array((~np.isnan(values.data), values.indices, values.indptr), shape=values.shape)
+        present = csr_array(values >= 0.5)
+        ends = [(present, present), (present, stored), (stored, present), (stored, stored)]
+        return np.stack([source[edges.source].multiply(target[edges.target]).sum(axis=1) for source, target in ends])
     counts = np.zeros((4, len(edges)), int)
     size = max(1, _BLOCK_CELLS // max(len(edges), annotations.values.shape[1]))
     for start in range(0, len(annotations), size):

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 import labelgraph as lg
 from labelgraph.graph.annotations import Annotations
 from labelgraph.reasoning.implied import implied
+from labelgraph.reasoning.refuted import refuted_edges
 from labelgraph.reasoning.verified import implied_sparsely
 
 LABELS = ["pet", "dog", "cat", "wolf", "car", "bus"]
@@ -22,3 +23,11 @@ def test_sparse_rows_imply_what_dense_rows_do(seed, close_labels):
     stated = Annotations.of(csr_array((values, (rows, GRAPH.label_nodes[labels])), shape=(20, len(GRAPH.names))), [])
     expected = implied(GRAPH, stated, close_labels=close_labels).toarray()
     np.testing.assert_array_equal(implied_sparsely(GRAPH, stated, close_labels).toarray(), expected)
+
+
+def test_verified_labels_refute_an_edge_as_a_matrix_with_unknowns_does():
+    graph = lg.LabelGraph({"labels": ["a", "b", "c"]}, lg.Edges([0], [1], sign=-1, reason=lg.Reason.ANTONYM))
+    dense = np.tile([[1, 1, np.nan], [0, 0, 1], [1, np.nan, 0]], (30, 1))
+    rows, nodes = np.nonzero(~np.isnan(dense))
+    stated = Annotations.of(csr_array((dense[rows, nodes], (rows, nodes))), vocabulary=[])
+    assert refuted_edges(graph, stated) == refuted_edges(graph, dense) != []
