@@ -82,6 +82,7 @@ def whole(source, graph=GRAPH, **arguments):
         ("a,dog,1\na,cat,0\nb,cat,1\n", {}, [[1, nan, 0, nan], [nan, nan, 1, nan]]),
         (",0,1,2,3\n0,0,1,0,0\n1,1,0,0,1\n", {}, [[0, 1, 0, 0], [1, 0, 0, 1]]),
         ("image,cat,lion\n0.jpg,1,1\n1.jpg,u,u\n", {"unknown": "u"}, [[nan, nan, 1, 1], [nan] * 4]),
+        ("ImageID,LabelName\n0012,dog\n0012,cat\n00af,lion\n", {}, [[1, 0, 1, 0], [0, 0, 0, 1]]),
         ("dog\ncat\n", {}, [[1, 0, 0, 0], [0, 0, 1, 0]]),
         ("id,label,prediction\na,dog,cat\nb,cat,dog\n", {}, [[1, 0, 0, 0], [0, 0, 1, 0]]),
         ("id,class,dog,wolf,cat,lion\na,dog,1,0,0,1\nb,cat,0,0,1,0\n", {}, [[1, 0, 0, 1], [0, 0, 1, 0]]),

@@ -24,7 +24,8 @@ def is_id(column: Series, table: LongTable, has_features: bool) -> bool:
         return False
     is_text = not column.is_integer and column.share(is_number, most=20) < 0.5
     if column.title.is_id:
-        return is_text or column.is_integer or column.title.key in _PLAIN_TITLES
+        is_measured = not column.is_integer and column.share(lambda cell: "." in cell and is_number(cell)) > 0.5
+        return not is_measured or column.title.key in _PLAIN_TITLES
     if column.title.is_row_index:
         return is_text or column.is_integer
     if not (has_features or table.has_header) and column is table.columns[0]:  # what else would stand before labels?
