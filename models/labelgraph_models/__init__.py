@@ -1,6 +1,11 @@
 """Networks built on a `LabelGraph`, and their training."""
 
+from typing import TYPE_CHECKING, Any
+
 from labelgraph.errors import needs_extra
+
+if TYPE_CHECKING:
+    from labelgraph_models.estimator.classifier import LabelGraphClassifier as LabelGraphClassifier
 
 with needs_extra("models"):
     from labelgraph_models.inference.answers import decider_of
@@ -29,3 +34,12 @@ __all__ = [
     "decider_of", "edge_weights", "evaluate", "fit", "load_model", "messages_into", "predict", "save_model", "train",
     "weighted_networkx",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    """Only the classifier needs scikit-learn, which is optional and slow to import."""
+    if name != "LabelGraphClassifier":
+        raise AttributeError(f"module 'labelgraph_models' has no attribute {name!r}")
+    with needs_extra("sklearn"):
+        from labelgraph_models.estimator.classifier import LabelGraphClassifier
+    return LabelGraphClassifier
