@@ -15,7 +15,7 @@ from labelgraph.graph import LabelGraph
 from labelgraph.views.page.content import page_content
 
 _FOLDER = Path(__file__).parent
-_STYLES = ("theme", "layout", "parts")
+_STYLES = ("theme", "layout", "lists", "picture", "review")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 _EXPORT = re.compile("^export ", re.MULTILINE)
 
