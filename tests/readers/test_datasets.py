@@ -81,7 +81,9 @@ def test_nominal_and_missing_values(tmp_path):
     (tmp_path / "a.arff").write_text(
         "@relation r\n@attribute c {r,'g, h',b}\n@attribute x real\n@attribute y {p,q}\n@data\n'g, h',?,p\n?,1,q\n"
     )
-    np.testing.assert_array_equal(read_dataset(tmp_path / "a.arff").features, [[0, 1, 0, np.nan], [np.nan, np.nan, np.nan, 1]])
+    np.testing.assert_array_equal(
+        read_dataset(tmp_path / "a.arff").features, [[0, 1, 0, np.nan], [np.nan, np.nan, np.nan, 1]]
+    )
 
 
 def test_arff_as_the_weka_manual_allows_it(tmp_path, caplog):

@@ -133,7 +133,9 @@ def test_a_table_of_samples_names_the_labels(cli, options):
 
 
 def test_unknown_and_absent_reach_the_annotations(cli):
-    Path("train.csv").write_text("filename,cat,sofa\n" + "".join(f"{n}.jpg,{('1,1', 'u,u')[n % 2]}\n" for n in range(80)))
+    Path("train.csv").write_text(
+        "filename,cat,sofa\n" + "".join(f"{n}.jpg,{('1,1', 'u,u')[n % 2]}\n" for n in range(80))
+    )
     for option, is_linked in (("--absent", True), ("--unknown", False)):
         cli("build", "--annotations", "train.csv", option, "u")
         assert lg.load("train.npz").masks("labels").H_p[0, 1] == is_linked
