@@ -10,7 +10,9 @@ def calibrate(search: Search) -> None:
     validation = search.split.validation
     if validation is None or not validation.rows.present.nnz:
         return
-    # Nothing is observed here: observed nodes would be sure answers, which later samples may not have.
-    scores = label_scores(search.best.model, validation.samples)
+    if search.held_out_scores is None:  # nothing is observed: that would make sure answers, which later rows may lack
+        scores = label_scores(search.best.model, validation.samples)
+    else:
+        scores = search.held_out_scores.take(search.graph.label_nodes, axis=1)
     decider = Decider(search.model.graph, single_label=is_single_label(search.model) or None)
     search.model.record["decider"] = decider.fit(scores, validation.samples.annotations()).state()

@@ -161,6 +161,7 @@ def distil(search: Search) -> None:
     if not settings.distil and not (_can_distil(search) and distilling.is_affordable(search.model, everything)):
         return
     if mixture := distilling.chosen_mixture(search.best.model, rows, validation, forced=bool(settings.distil)):
+        search.held_out_scores = distilling.teacher_scores(search.best.model, rows, validation, mixture)
         distilling.distil(search.model, everything, mixture, search.best.candidate.settings)
         search.notes.append("The network then learned from kernel regression on the training rows. It holds none.")
 

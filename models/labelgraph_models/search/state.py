@@ -52,6 +52,8 @@ class Search:
     """What was chosen, in plain words."""
     graph_notes: list[str] = field(default_factory=list)
     """What the graph contributed."""
+    held_out_scores: np.ndarray | None = None
+    """Validation rows × nodes, where these stand for the result better than the best trial's own scores do."""
     best: Trial = field(init=False)
     model: LabelNetwork = field(init=False)
     """The result so far: the best trial's model, or one like it that was trained on all rows."""

@@ -66,6 +66,13 @@ def chosen_mixture(model: LabelNetwork, rows: Supervision, validation: Validatio
     return best if forced or gains[best] > validation.score(own.cpu().numpy()) + CLEAR_GAIN / 3 else None
 
 
+@torch.no_grad()
+def teacher_scores(model: LabelNetwork, rows: Supervision, validation: Validation, mixture: Mixture) -> np.ndarray:
+    """The validation rows' probabilities for all nodes, as a distilled model would give them had it not seen them."""
+    own, x = torch.from_numpy(validation.node_scores(model)).to(model.device), _standardised(model, validation.samples)
+    return _regression(model, rows, mixture.sharpness)(x, own, mixture.share).cpu().numpy()
+
+
 def distil(model: LabelNetwork, rows: Supervision, mixture: Mixture, settings: Settings) -> None:
     """Train `model` in place. It takes over what its refiner did, too."""
     teacher, normaliser = deepcopy(model).eval(), model.normaliser
