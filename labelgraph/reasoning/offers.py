@@ -15,8 +15,8 @@ from labelgraph.reasoning.exclusions import exclusive_groups
 from labelgraph.reasoning.hierarchy import Hierarchy
 from labelgraph.reasoning.pairs import Flags, Numbers, followed, places_of, rival_pairs
 
-DECLINING = 2.5
-"""Above 1, a vague answer is worth more than its information alone. Chosen on validation rows."""
+DECLINING, DECLINING_SEVERAL_LABELS = 2.0, 2.5
+"""Above 1, a vague answer is worth more than its information alone. Both were chosen on validation rows."""
 _LEAST_FURTHER = 0.1
 
 
@@ -39,7 +39,7 @@ class Offers:
 def offers(hierarchy: Hierarchy, rows: Numbers, nodes: Numbers, chances: Doubles, single_label: bool) -> Offers:
     """The candidates come in order of row."""
     risks, vagueness = 1 - chances, chances * (1 - hierarchy.information[nodes])
-    entries, starts, ends = _cheapest(rows, risks, vagueness)
+    entries, starts, ends = _cheapest(rows, risks, vagueness, DECLINING if single_label else DECLINING_SEVERAL_LABELS)
     if not single_label:
         likely = np.flatnonzero((chances >= _LEAST_FURTHER) & (vagueness < 1))
         sure_from = risks[likely] / (1 - vagueness[likely])
@@ -56,10 +56,10 @@ def offers(hierarchy: Hierarchy, rows: Numbers, nodes: Numbers, chances: Doubles
     return Offers(rows[entries], nodes[entries], chances[entries], starts[is_ever_given], ends[is_ever_given])
 
 
-def _cheapest(rows: Numbers, risks: Doubles, vagueness: Doubles) -> tuple[Numbers, Doubles, Doubles]:
+def _cheapest(rows: Numbers, risks: Doubles, vagueness: Doubles, declining: float) -> tuple[Numbers, Doubles, Doubles]:
     """Each row's cheapest entries as the tolerance grows: the lower envelope of `risk + tolerance × vagueness`."""
     count = rows.max(initial=0) + 1
-    risk, slope, since = np.zeros(count), np.full(count, DECLINING), np.zeros(count)
+    risk, slope, since = np.zeros(count), np.full(count, declining), np.zeros(count)
     pending = np.arange(len(rows))
     found, found_starts = [pending[:0]], [since[:0]]
     while len(pending := pending[vagueness[pending] < slope[rows[pending]]]):
