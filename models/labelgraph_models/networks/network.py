@@ -237,9 +237,9 @@ class LabelNetwork(nn.Module):
             scores[..., group.tolist()] = logits[..., group.tolist()].softmax(-1)
         return coherence(scores, upward=True) if coherence else scores
 
-    def as_head(self) -> Head:
+    def as_head(self, concept_weight: float = 1.0) -> Head:
         """A stand-in for a network's last `nn.Linear`: it returns the label logits as a plain tensor."""
-        return Head(self)
+        return Head(self, concept_weight)
 
     def on_graph(self, graph: LabelGraph) -> Self:
         """An untrained network like this one, for another graph."""

@@ -56,7 +56,7 @@ class Loop:
     ) -> None:
         self.model, self.samples, self.validation, self.settings = model, rows.samples, validation, settings
         self.team, self.progress = Team.current(), Progress()
-        self._forward = compiled or model
+        self._forward = model if compiled is None else compiled
         self._visits = np.repeat(np.arange(len(rows)), visits(settings, rows))
         self._batch_size = settings.batch_size or 1
         self.steps_an_epoch = math.ceil(len(self._visits) / self._batch_size)
