@@ -11,10 +11,10 @@ import numpy as np
 from common import DATA, gold_senses
 from scipy.optimize import minimize
 
-from labelgraph.construction.candidates import Grammar, slots_of
-from labelgraph.construction.disambiguation import FITTED_WEIGHTS, SET_WEIGHTS, weigh
-from labelgraph.construction.evidence import Evidence
-from labelgraph.construction.names import read_name
+from labelgraph.construction.senses.candidates import Grammar, slots_of
+from labelgraph.construction.senses.disambiguation import FITTED_WEIGHTS, SET_WEIGHTS, weigh
+from labelgraph.construction.senses.evidence import Evidence
+from labelgraph.construction.senses.names import read_name
 from labelgraph.wordnet.database import open_wordnet
 
 

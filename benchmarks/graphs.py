@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from common import DATA, gold_senses, report, side_by_side
-from groups import GROUPED_LISTS, mean_best_f1
+from grouped_lists import GROUPED_LISTS, mean_best_f1
 from scipy.sparse import triu
 from scipy.stats import spearmanr
 

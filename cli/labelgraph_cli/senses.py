@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from labelgraph.construction.sense_table import is_unedited_table, sense_table
 from labelgraph.construction.senses import choose_senses
+from labelgraph.construction.senses.table import is_unedited_table, sense_table
 from labelgraph.files import written_whole
 from labelgraph.graph.sense import Sense
 from labelgraph.progress import log

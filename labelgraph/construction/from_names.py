@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from labelgraph.construction.exclusion import declare_exclusive
+from labelgraph.collector import collector_paused
 from labelgraph.construction.growth import with_labels
 from labelgraph.construction.layering import Layering
+from labelgraph.construction.meanings.scoring import OwnScores, Scorer
 from labelgraph.construction.provenance import recorded
-from labelgraph.construction.relations import related_edges
-from labelgraph.construction.scoring import OwnScores, Scorer
-from labelgraph.construction.sense_table import Overrides
 from labelgraph.construction.senses import choose_senses
+from labelgraph.construction.senses.table import Overrides
+from labelgraph.construction.signs.exclusion import declare_exclusive
+from labelgraph.construction.signs.positive import related_edges
 from labelgraph.construction.vectors import with_vectors
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
@@ -27,6 +28,7 @@ MAX_LEVELS = 10
 MAX_NAMES = 250_000
 
 
+@collector_paused()
 def build(
     labels: Labels | LabelGraph,
     threshold: float | None = None,

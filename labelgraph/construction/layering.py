@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelgraph.construction.concepts import best_concepts, usual_concept_count
-from labelgraph.construction.groups import Concept
+from labelgraph.construction.concepts.choice import best_concepts, usual_concept_count
+from labelgraph.construction.concepts.groups import Concept
+from labelgraph.construction.concepts.links import Links, memberships
+from labelgraph.construction.concepts.literal import LITERAL_CAP, every_synset_over
 from labelgraph.construction.growth import with_concepts
-from labelgraph.construction.links import Links, memberships
-from labelgraph.construction.literal import LITERAL_CAP, every_synset_over
-from labelgraph.construction.relations import exact, related_edges, with_exclusions
-from labelgraph.construction.scoring import Meaning, Scorer, meanings
+from labelgraph.construction.meanings.scoring import Meaning, Scorer, meanings
 from labelgraph.construction.senses import sense_of
+from labelgraph.construction.signs.negative import with_exclusions
+from labelgraph.construction.signs.positive import exact, related_edges
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason
 from labelgraph.graph.sense import Sense

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.construction.exclusion import declare_exclusive
 from labelgraph.construction.provenance import recorded
+from labelgraph.construction.signs.exclusion import declare_exclusive
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason

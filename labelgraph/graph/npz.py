@@ -3,7 +3,6 @@
 import json
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -60,7 +59,7 @@ def write_graph(graph: LabelGraph, file: IO[bytes]) -> None:
         "label_nodes": graph.label_nodes.tolist(),
         "ordered": graph.ordered,
         "exclusive": graph.exclusive,
-        "senses": {node: asdict(sense) for node, sense in graph.senses.items()},
+        "senses": {node: vars(sense) for node, sense in graph.senses.items()},
         "provenance": graph.provenance,
     }
     arrays: dict[str, Any] = {_METADATA: np.array(json.dumps(metadata).encode())}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -31,7 +32,7 @@ _WORD = re.compile(r"[a-z0-9]+")
 def gloss_bags(wordnet: WordNet) -> dict[str, csr_array]:
     """For each of `PARTS`, the counts of synsets × `wordnet.lemmas`."""
     arrays = wordnet.cached("gloss words", lambda: _count(wordnet))
-    return {part: unpacked(part, arrays) for part in PARTS}
+    return {part: unpacked(part, arrays) for part in (*PARTS, "compound parts")}
 
 
 def words_in(text: str) -> list[str]:
@@ -43,28 +44,28 @@ def term_splitter(wordnet: WordNet) -> Callable[[str], Iterator[str]]:
     compounds = (lemma.split("_") for lemma in wordnet.lemmas if "_" in lemma)
     openings = {"_".join(words[:end]) for words in compounds for end in range(2, len(words) + 1)}
 
+    first_words = {opening.partition("_")[0] for opening in openings}
+
     def terms(text: str) -> Iterator[str]:
         words, start = words_in(text), 0
-        while start < len(words):
-            term = longer = words[start]
-            start = end = start + 1
-            while end < len(words) and (longer := f"{longer}_{words[end]}") in openings:
-                end += 1
-                if longer in wordnet.lemmas:
-                    term, start = longer, end
+        for place, term in enumerate(words):
+            if place < start:  # part of the last compound
+                continue
+            if term in first_words:
+                longer, end = term, place + 1
+                while end < len(words) and (longer := f"{longer}_{words[end]}") in openings:
+                    end += 1
+                    if longer in wordnet.lemmas:
+                        term, start = longer, end
             if term not in FUNCTION_WORDS:
                 yield term
 
     return terms
 
 
-@cache
 def compound_parts(wordnet: WordNet) -> csr_array:
     """Lemmas × lemmas: the words that each compound is made of."""
-    lemmas = wordnet.lemmas
-    parts = (lemma.split("_") if "_" in lemma else () for lemma in lemmas)
-    rows = [[lemmas[word] for word in words if word in lemmas and word not in FUNCTION_WORDS] for words in parts]
-    return count_rows(rows, len(lemmas))
+    return gloss_bags(wordnet)["compound parts"]
 
 
 def count_rows(rows: list[list[int]], width: int) -> csr_array:
@@ -79,27 +80,33 @@ def count_rows(rows: list[list[int]], width: int) -> csr_array:
 @cache
 def lemma_reader(wordnet: WordNet) -> Callable[[str], list[int]]:
     """A function from text to the numbers of its lemmas."""
-    terms = term_splitter(wordnet)
+    terms, counts = term_splitter(wordnet), wordnet.sense_counts.tolist()
 
     @cache
     def lemma(term: str) -> int | None:
-        forms = [(form, pos) for pos in "nvar" for form in wordnet.base_forms(term, pos)]
+        stems = [(stem, pos) for pos in "nva" for stem in wordnet.stems(term, pos)]
+        if not stems:
+            return wordnet.lemmas.get(term)
+        forms = [(term, pos) for pos in "nvar"] + stems
+        uses = [(sum(counts[s] for s in senses), form) for form, pos in forms if (senses := wordnet.senses(form, pos))]
         # The commonest reading wins: "leaves" is "leave", but "building" is itself.
-        best = max(forms, key=lambda form: wordnet.sense_counts[wordnet.senses(*form)].sum(), default=None)
-        return wordnet.lemmas[best[0]] if best else None
+        return wordnet.lemmas[max(uses, key=itemgetter(0))[1]] if uses else None
 
     return lambda text: [number for number in map(lemma, terms(text)) if number is not None]
 
 
 def _count(wordnet: WordNet) -> Arrays:
-    lemmas = lemma_reader(wordnet)
+    lemmas_in, number = lemma_reader(wordnet), wordnet.lemmas
     rows: dict[str, list[list[int]]] = {part: [] for part in PARTS}
     for synset in track(range(len(wordnet)), "Reading glosses"):
         definition = wordnet.definition(synset)
-        rows["synonyms"].append([wordnet.lemmas[word.lower()] for word in wordnet.words(synset)])
-        rows["definition"].append(lemmas(definition))
-        rows["examples"].append(lemmas(wordnet.glosses[synset][len(definition) :]))
+        examples = wordnet.glosses[synset][len(definition) :]
+        rows["synonyms"].append([number[word.lower()] for word in wordnet.words(synset)])
+        rows["definition"].append(lemmas_in(definition))
+        rows["examples"].append(lemmas_in(examples) if examples else [])
+    parts = (lemma.split("_") if "_" in lemma else () for lemma in number)
+    rows["compound parts"] = [[number[w] for w in words if w in number and w not in FUNCTION_WORDS] for words in parts]
     arrays: Arrays = {}
-    for part in PARTS:
-        arrays |= packed(part, count_rows(rows[part], len(wordnet.lemmas)))
+    for part, own in rows.items():
+        arrays |= packed(part, count_rows(own, len(number)))
     return arrays

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from labelgraph.collector import collector_paused
 from labelgraph.files import cache_folder, written_whole
 from labelgraph.progress import log
 
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 """Raise this whenever the code that computes a cached array changes."""
 
 Arrays = dict[str, NDArray[Any]]
@@ -32,7 +33,8 @@ def cached(checksum: str, name: str, compute: Callable[[], Arrays]) -> Arrays:
             if arrays := _read(folder):  # another process was first
                 return arrays
             log.info(f"Preparing WordNet's {name}, once.")
-            arrays = compute()
+            with collector_paused():
+                arrays = compute()
             _write(folder, arrays)
     except OSError as error:
         log.warning(f"Can't cache in {folder} ({error}). Set LABELGRAPH_CACHE to a writable folder.")

@@ -39,6 +39,7 @@ _ENDINGS = {
     "r": "",
 }
 _RULES = {pos: [tuple(rule.split(":")) for rule in rules.split()] for pos, rules in _ENDINGS.items()}
+_SUFFIXES = {pos: tuple(old for old, _ in rules) for pos, rules in _RULES.items()}
 _POS_CODES = {"noun": "n", "verb": "v", "adjective": "a"}
 _opened: dict[str, "WordNet"] = {}
 
@@ -83,6 +84,7 @@ class WordNet:
         self.version = version_of(folder)
         self.pos, self.offsets, self.lexfiles = arrays["pos"], arrays["offsets"], arrays["lexfiles"]
         self._related: dict[tuple[str, ...], csr_array] = {}
+        self._found: dict[str, int] = {}
         self.frames = arrays["frames"]
         self.sense_synsets, self.sense_ranks = arrays["sense_synsets"], arrays["sense_ranks"]
         self.sense_counts = arrays["sense_counts"]
@@ -174,9 +176,11 @@ class WordNet:
 
     def stems(self, word: str, pos: str) -> list[str]:
         """What `word` would be without its ending, whether or not WordNet has that."""
-        rules = [] if word.endswith("ss") or len(word) <= 2 else _RULES[pos]
-        detached = [word.removesuffix(old) + new for old, new in rules if word.endswith(old)]
-        return self._exceptions.get((pos, word), detached)
+        if irregular := self._exceptions.get((pos, word)):
+            return irregular
+        if not word.endswith(_SUFFIXES[pos]) or word.endswith("ss") or len(word) <= 2:
+            return []
+        return [word.removesuffix(old) + new for old, new in _RULES[pos] if word.endswith(old)]
 
     def base_forms(self, word: str, pos: str) -> list[str]:
         """The lemmas of one part of speech that `word` can be a form of, itself first."""
@@ -194,7 +198,10 @@ class WordNet:
 
     def synset(self, reference: str) -> int:
         """The synset of an id, a synset name or a sense key."""
+        if (synset := self._found.get(reference)) is not None:
+            return synset
         if (synset := self.find(reference)) is not None:
+            self._found[reference] = synset
             return synset
         if is_id(reference.strip()):
             raise InputError(f"This WordNet {self.version} has no synset at the offset {reference}. {OFFSETS_DIFFER}")

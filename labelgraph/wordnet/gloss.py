@@ -5,7 +5,7 @@ sum of its words and its neighbours' words. Repeating the two steps, with whiten
 iteration that settles on the main topics of the glosses.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -16,14 +16,25 @@ from labelgraph.progress import track
 from labelgraph.wordnet.bags import compound_parts, count_rows, gloss_bags, lemma_reader
 from labelgraph.wordnet.cache import Arrays
 from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
-from labelgraph.wordnet.measure import CACHED_CELLS, Cosine, Groups, Pairs, Scores, blocks, norms, scaled_rows, unit
+from labelgraph.wordnet.measure import (
+    CACHED_CELLS,
+    BlockScorer,
+    Cosine,
+    Groups,
+    Pairs,
+    Scores,
+    blocks,
+    norms,
+    scaled_rows,
+    unit,
+)
 
 DIMENSIONS = 256
 
 _ROUNDS = 3
 _NAME_SHARES = (1.5, 0.75)
 """The weight of a synset's names in each last step. Names spread topics, but make a word's senses alike."""
-_COMMON_WORDS = 10_000
+_COMMON_WORDS = 5000
 _NEIGHBOUR_WEIGHT = 0.7
 _NAME_WEIGHT = 1.5
 _EXAMPLE_WEIGHT = 0.5
@@ -41,9 +52,14 @@ class Gloss(Cosine):
         scores = super().between(rows, columns)
         return np.sqrt(scores, out=scores)
 
-    def pairs_over(self, rows: Groups, columns: Groups, least: float) -> Iterator[Pairs]:
-        for row, column, cosine in super().pairs_over(rows, columns, max(least, 0) ** 2):
-            yield row, column, np.sqrt(cosine)
+    def compound_scorer(self, groups: Groups) -> BlockScorer:
+        by_cosine = super().compound_scorer(groups)
+
+        def score(rows: slice, columns: slice, least: float) -> Pairs:
+            row, column, cosines = by_cosine(rows, columns, max(least, 0) ** 2)
+            return row, column, np.sqrt(cosines)
+
+        return score
 
 
 @cache
@@ -77,14 +93,14 @@ def _learn(wordnet: WordNet) -> Arrays:
         words = unit(text.T.tocsr() @ synsets)
         # A synset is its own text, its neighbours' text and its names.
         synsets = _centred(text @ words)
-        synsets += _centred(nearby @ synsets)
+        synsets += _centred(nearby @ synsets, length=_NEIGHBOUR_WEIGHT)
         synsets += _centred(bags["synonyms"] @ words, length=name_share)
         unit(synsets)
     return {"vectors": synsets}
 
 
 def _topics(text: csr_array, nearby: csr_array) -> Scores:
-    """Synsets × the main topics of the glosses. The common words suffice to find those, at a third of the cost."""
+    """Synsets × the main topics of the glosses. The common words suffice to find those, and cost far less."""
     mentions = np.bincount(text.indices, minlength=text.shape[1])
     common = csr_array(text[:, np.argsort(-mentions, kind="stable")[:_COMMON_WORDS]])
     words = np.random.default_rng(0).standard_normal((common.shape[1], DIMENSIONS), np.float32)

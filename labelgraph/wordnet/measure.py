@@ -1,7 +1,7 @@
 """What every relatedness measure offers, and the array helpers that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -14,6 +14,8 @@ Scores = NDArray[np.float32]
 Groups = Sequence[Sequence[int]]
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp], Scores]
 """Rows, columns and scores."""
+BlockScorer = Callable[[slice, slice, float], Pairs]
+"""From some rows, some columns and a least score to the pairs that may reach it, numbered within the block."""
 
 CACHED_CELLS = 1 << 16
 """A block of this many numbers stays in the processor's cache."""
@@ -45,10 +47,9 @@ class Measure(ABC):
             scores[block] = best if columns is None else _best_rows(best.T, columns).T
         return scores
 
-    def pairs_over(self, rows: Groups, columns: Groups, least: float) -> Iterator[Pairs]:
-        """The pairs that may reach a score, in blocks of rows. Each group is one meaning, such as "black hair"."""
-        for block in blocks(len(rows), len(columns)):
-            yield pairs_over(self.best_between(rows[block], columns), least, block.start)
+    def compound_scorer(self, groups: Groups) -> BlockScorer:
+        """Scores between groups that are one meaning each, such as "black hair"."""
+        return lambda rows, columns, least: pairs_over(self.best_between(groups[rows], groups[columns]), least)
 
 
 class Cosine(Measure):
@@ -60,28 +61,25 @@ class Cosine(Measure):
         scores = self.vectors[rows] @ self.vectors[columns].T
         return scores.clip(0, 1, out=scores)
 
-    def pairs_over(self, rows: Groups, columns: Groups, least: float) -> Iterator[Pairs]:
+    def compound_scorer(self, groups: Groups) -> BlockScorer:
         """A compound lies between its parts, and no nearer to another than its nouns do.
 
         So "black hair" is less like "eyebrow" than "hair" is, and a red car is not like a red dress.
         """
-        own, others = summed(self.vectors, rows), summed(self.vectors, columns)
-        (own_nouns, row_has_more), (other_nouns, column_has_more) = self._nouns(rows), self._nouns(columns)
-        for block in blocks(len(rows), len(columns), _BLOCK_CELLS // 4):
-            row, column, scores = pairs_over(own[block] @ others.T, least, block.start)
-            both = np.flatnonzero(row_has_more[row] & column_has_more[column])
-            for part in blocks(len(both), own.shape[1], CACHED_CELLS):
-                pairs = both[part]
-                scores[pairs] = row_dots(own_nouns[row[pairs]], other_nouns[column[pairs]]).clip(0, scores[pairs])
-            yield row, column, scores
-
-    def _nouns(self, groups: Groups) -> tuple[Scores, NDArray[np.bool_]]:
-        """The groups that a noun leads, with their nouns alone; and which of them had more."""
         pos = self.wordnet.pos
-        nouns = [[s for s in group if pos[s] == "n" or pos[group[0]] != "n"] for group in groups]
-        return summed(self.vectors, nouns), np.array(
-            [len(n) < len(g) for n, g in zip(nouns, groups, strict=True)], bool
-        )
+        noun_groups = [[s for s in group if pos[s] == "n" or pos[group[0]] != "n"] for group in groups]
+        has_more = np.array([len(nouns) < len(group) for nouns, group in zip(noun_groups, groups, strict=True)], bool)
+        whole, nouns = summed(self.vectors, groups), summed(self.vectors, noun_groups)
+
+        def score(rows: slice, columns: slice, least: float) -> Pairs:
+            row, column, scores = pairs_over(whole[rows] @ whole[columns].T, least)
+            both = np.flatnonzero(has_more[rows][row] & has_more[columns][column])
+            for part in blocks(len(both), nouns.shape[1], CACHED_CELLS):
+                pairs = both[part]
+                scores[pairs] = row_dots(nouns[rows][row[pairs]], nouns[columns][column[pairs]]).clip(0, scores[pairs])
+            return row, column, scores
+
+        return score
 
 
 def pairs_over(scores: Scores, least: float, first_row: int = 0) -> Pairs:
@@ -106,7 +104,7 @@ def summed(vectors: Scores, groups: Groups) -> Scores:
 
 
 def row_dots(first: Scores, second: Scores) -> Scores:
-    return np.einsum("ij,ij->i", first, second)
+    return np.vecdot(first, second)
 
 
 def norms(vectors: Scores) -> Scores:

@@ -15,15 +15,16 @@ REQUIRED_FILES = tuple(name for pos in FILE_SUFFIXES.values() for name in (f"dat
 COUNTS_FILE = "cntlist.rev"
 
 _KEY_DIGIT = {"n": 1, "v": 2, "a": 3, "r": 4, "s": 5}
+_TWO_DIGITS = {f"{number:x}": f"{number:02}" for number in range(16)}
 _ADJECTIVE_MARKER = re.compile(r"\((a|p|ip)\)")
 
 
 class _Synset(NamedTuple):
     kind: str
-    offset: int
+    offset: str
     lexfile: int
     words: list[str]
-    lex_ids: list[int]
+    lex_ids: list[str]
     pointers: list[str]
     frames: int
     gloss: str
@@ -36,13 +37,14 @@ def parse_database(files: Mapping[str, bytes]) -> Arrays:
         for suffix in track(FILE_SUFFIXES.values(), "Reading WordNet")
         for line in _records(files[f"data.{suffix}"])
     ]
-    number = {(synset.kind.replace("s", "a"), synset.offset): n for n, synset in enumerate(synsets)}
-    pointers = [
-        (source, number[pos.replace("s", "a"), int(offset)], symbol)
-        for source, synset in enumerate(synsets)
-        for symbol, offset, pos in zip(*(synset.pointers[i::4] for i in range(3)), strict=True)
-    ]
-    heads = {s: synsets[t] for s, t, symbol in pointers if symbol == "&" and synsets[s].kind == "s"}
+    number = {(synset.kind, synset.offset): n for n, synset in enumerate(synsets)}
+    number |= {("a", offset): n for (kind, offset), n in number.items() if kind == "s"}
+    fields = [field for synset in synsets for field in synset.pointers]
+    sources = np.repeat(np.arange(len(synsets), dtype=np.int32), [len(synset.pointers) // 4 for synset in synsets])
+    symbols = np.array(fields[::4], "U2")
+    targets = np.array([number[place] for place in zip(fields[2::4], fields[1::4], strict=True)], np.int32)
+    similar = zip(sources[symbols == "&"].tolist(), targets[symbols == "&"].tolist(), strict=True)
+    heads = {source: synsets[target] for source, target in similar if synsets[source].kind == "s"}
     tagged = _tag_counts(files.get(COUNTS_FILE, b""))
 
     senses: dict[str, list[tuple[int, int, str]]] = {}
@@ -51,18 +53,17 @@ def parse_database(files: Mapping[str, bytes]) -> Arrays:
         for line in _records(files[f"index.{suffix}"]):
             lemma, _, count, *rest = line.split()
             for rank, offset in enumerate(rest[-int(count) :]):
-                n = number[pos, int(offset)]
+                n = number[pos, offset]
                 senses.setdefault(lemma, []).append((n, rank, _sense_key(lemma, synsets[n], heads.get(n))))
                 if synsets[n].words[0].lower() == lemma:
                     names[n] = f"{lemma}.{synsets[n].kind}.{rank + 1:02}"
     sense_synsets, ranks, keys = zip(*(sense for group in senses.values() for sense in group), strict=True)
-    sources, targets, symbols = zip(*pointers, strict=True)
     return {
         "names": _text(names),
         "words": _text(" ".join(synset.words) for synset in synsets),
         "glosses": _text(synset.gloss for synset in synsets),
-        "pos": np.array([pos for pos, _ in number], "U1"),
-        "offsets": np.array([synset.offset for synset in synsets], np.int32),
+        "pos": np.array([synset.kind.replace("s", "a") for synset in synsets], "U1"),
+        "offsets": np.array([int(synset.offset) for synset in synsets], np.int32),
         "lexfiles": np.array([synset.lexfile for synset in synsets], np.uint8),
         "frames": np.array([synset.frames for synset in synsets], np.int64),
         "lemmas": _text(senses),
@@ -71,9 +72,9 @@ def parse_database(files: Mapping[str, bytes]) -> Arrays:
         "sense_ranks": np.array(ranks, np.int16),
         "sense_counts": np.array([tagged.get(key, 0) for key in keys], np.int32),
         "sense_keys": _text(keys),
-        "pointer_sources": np.array(sources, np.int32),
-        "pointer_targets": np.array(targets, np.int32),
-        "pointer_symbols": np.array(symbols, "U2"),
+        "pointer_sources": sources,
+        "pointer_targets": targets,
+        "pointer_symbols": symbols,
         "exceptions": _text(
             f"{pos} {line}" for pos, suffix in FILE_SUFFIXES.items() for line in _records(files[f"{suffix}.exc"])
         ),
@@ -90,22 +91,16 @@ def _synset(line: str) -> _Synset:
     offset, lexfile, kind, word_count, *fields = head.split()
     words_end = 2 * int(word_count, 16)
     pointers_end = words_end + 1 + 4 * int(fields[words_end])
-    return _Synset(
-        kind=kind,
-        offset=int(offset),
-        lexfile=int(lexfile),
-        words=[_ADJECTIVE_MARKER.sub("", word) for word in fields[:words_end:2]],
-        lex_ids=[int(lex_id, 16) for lex_id in fields[1:words_end:2]],
-        pointers=fields[words_end + 1 : pointers_end],
-        frames=sum({1 << int(frame) for frame in fields[pointers_end + 2 :: 3]}),
-        gloss=gloss.strip(),
-    )
+    words = [_ADJECTIVE_MARKER.sub("", word) if word[-1] == ")" else word for word in fields[:words_end:2]]
+    frames = sum({1 << int(frame) for frame in fields[pointers_end + 2 :: 3]}) if kind == "v" else 0
+    lex_ids, pointers = fields[1:words_end:2], fields[words_end + 1 : pointers_end]
+    return _Synset(kind, offset, int(lexfile), words, lex_ids, pointers, frames, gloss.strip())
 
 
 def _sense_key(lemma: str, synset: _Synset, head: _Synset | None) -> str:
-    lex_id = synset.lex_ids[[word.lower() for word in synset.words].index(lemma)]
-    tail = f"{head.words[0].lower()}:{head.lex_ids[0]:02}" if head else ":"
-    return f"{lemma}%{_KEY_DIGIT[synset.kind]}:{synset.lexfile:02}:{lex_id:02}:{tail}"
+    place = list(map(str.lower, synset.words)).index(lemma)
+    tail = f"{head.words[0].lower()}:{_TWO_DIGITS[head.lex_ids[0]]}" if head else ":"
+    return f"{lemma}%{_KEY_DIGIT[synset.kind]}:{synset.lexfile:02}:{_TWO_DIGITS[synset.lex_ids[place]]}:{tail}"
 
 
 def _tag_counts(content: bytes) -> dict[str, int]:

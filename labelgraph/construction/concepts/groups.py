@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from labelgraph.construction.cover import Bar, best_cover
+from labelgraph.construction.concepts.cover import Bar, best_cover
 from labelgraph.wordnet.measure import CACHED_CELLS, Scores, blocks, row_dots, unit
 
 Concept = tuple[int, ...]
@@ -17,7 +17,7 @@ Concept = tuple[int, ...]
 LARGEST_SHARE = 0.3
 
 _SHORT_LIST = 8
-_SIZE_BIAS = 0.3
+_SIZE_BIAS = 0.5
 _WORTH_OF_ANY_CONCEPT = 0.02
 # Keeps a short list's few nodes from passing for what all nodes have in common.
 _IMAGINED_NODES = 20

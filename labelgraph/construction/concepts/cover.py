@@ -1,7 +1,9 @@
 """Choosing, from many overlapping groups of nodes, the few that suit the nodes best."""
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +31,9 @@ def best_cover(members: csr_array, worth: csr_array, most: int, bars: Sequence[B
     # Whole numbers settle ties the same way on every machine, and in any order of the nodes.
     worth = csr_array(((worth.data / _UNIT).round().astype(np.int64), worth.indices, worth.indptr), worth.shape)
     best = np.zeros(worth.shape[1], np.int64)
-    chosen_with: list[list[set[int]]] = [[] for _ in range(members.shape[1])]
+    chosen_with: list[list[int]] = [[] for _ in range(members.shape[1])]
     queue = sorted((-total, group) for group, total in enumerate(worth.sum(axis=1).tolist()))
-    starts = worth.indptr.tolist()
+    starts, sizes = worth.indptr.tolist(), np.diff(members.indptr).tolist()
     chosen: list[int] = []
     while queue and len(chosen) < most:
         _, group = heapq.heappop(queue)
@@ -42,12 +44,12 @@ def best_cover(members: csr_array, worth: csr_array, most: int, bars: Sequence[B
         if queue and (-gain, group) > queue[0]:  # gains only fall, so a stale one is an upper bound
             heapq.heappush(queue, (-gain, group))
             continue
-        own = set(members.indices[members.indptr[group] : members.indptr[group + 1]].tolist())
-        overlapping = {id(other): other for node in own for other in chosen_with[node]}.values()
-        is_repeat = any(len(own & other) >= bars[group].overlap * len(own | other) for other in overlapping)
-        if not is_repeat or not all(chosen_with[node] for node in own):
+        own = members.indices[members.indptr[group] : members.indptr[group + 1]].tolist()
+        shared = Counter(chain.from_iterable(chosen_with[node] for node in own))
+        overlaps = (count / (len(own) + sizes[other] - count) for other, count in shared.items())
+        if max(overlaps, default=0) < bars[group].overlap or not all(chosen_with[node] for node in own):
             chosen.append(group)
             best[columns] = np.maximum(best[columns], values)
             for node in own:
-                chosen_with[node].append(own)
+                chosen_with[node].append(group)
     return chosen

@@ -1,7 +1,7 @@
 """Relatedness between a graph's nodes: by a WordNet measure, or by the user's own scores."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from labelgraph.graph.sense import Sense
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.embedding import Embedding
-from labelgraph.wordnet.measure import Pairs, Scores, blocks, pairs_over
+from labelgraph.wordnet.measure import BlockScorer, Pairs, Scores, blocks, pairs_over
 from labelgraph.wordnet.relatedness import make_measure
 
 OwnScores = Callable[[list[str], list[str]], ArrayLike] | np.ndarray | Sequence[Sequence[float]]
@@ -83,17 +83,22 @@ class Scorer:
             scores = self._measure.best_between([row.synsets for row in rows], groups)
         return scores.round(_DECIMALS, out=scores)
 
-    def pairs_over(self, rows: Sequence[Meaning], columns: Sequence[Meaning], least: float) -> Iterator[Pairs]:
-        """The pairs of nodes with a positive score of at least `least`, a block of rows at a time."""
-        if self._function or self._is_in_matrix(rows, columns):
-            parts = blocks(len(rows), len(columns))
-            found: Iterator[Pairs] = (pairs_over(self.between(rows[p], columns), least, p.start) for p in parts)
-        else:
-            found = self._measure.pairs_over([r.synsets for r in rows], [c.synsets for c in columns], least)
-        for row, column, scores in found:
+    def block_scorer(self, nodes: Sequence[Meaning]) -> BlockScorer:
+        """Finds the pairs among these nodes that have a positive score of at least some value."""
+
+        def by_own_scores(rows: slice, columns: slice, least: float) -> Pairs:
+            return pairs_over(self.between(nodes[rows], nodes[columns]), least)
+
+        has_own = self._function or self._is_in_matrix(nodes, ())
+        find = by_own_scores if has_own else self._measure.compound_scorer([node.synsets for node in nodes])
+
+        def rounded(rows: slice, columns: slice, least: float) -> Pairs:
+            row, column, scores = find(rows, columns, least)
             scores = scores.round(_DECIMALS)
             passed = (scores >= least) & (scores > 0)
-            yield row[passed], column[passed], scores[passed]
+            return row[passed] + rows.start, column[passed] + columns.start, scores[passed]
+
+        return rounded
 
     def _is_in_matrix(self, rows: Sequence[Meaning], columns: Sequence[Meaning]) -> bool:
         return self._matrix is not None and all(node.label is not None for node in (*rows, *columns))

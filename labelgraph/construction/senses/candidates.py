@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelgraph.construction.names import Name, read_words
-from labelgraph.construction.phrases import Phrase, entry
+from labelgraph.construction.senses.names import Name, read_words
+from labelgraph.construction.senses.phrases import Phrase, entry
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.database import WordNet
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from scipy.sparse import csr_array
 
-from labelgraph.construction.scoring import Meaning, synsets_of
+from labelgraph.construction.meanings.scoring import Meaning, synsets_of
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.bags import FUNCTION_WORDS, words_in
 from labelgraph.wordnet.database import WordNet

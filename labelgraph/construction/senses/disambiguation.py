@@ -4,26 +4,26 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from labelgraph.construction.evidence import Column, Evidence
+from labelgraph.construction.senses.evidence import Column, Evidence
 
 FITTED_WEIGHTS = {
     "count": 0.89,
     "first_name": 1.39,
-    "fame": 0.27,
-    "usage": 0.71,
-    "compounds": 1.02,
-    "defined_by_itself": -0.99,
-    "named_by_compound": -0.54,
-    "length": 0.39,
-    "generality": 0.15,
-    "parts": 0.19,
+    "fame": 0.24,
+    "usage": 0.72,
+    "compounds": 0.92,
+    "defined_by_itself": -0.98,
+    "named_by_compound": -0.51,
+    "length": 0.41,
+    "generality": 0.19,
+    "parts": 0.23,
     "thing": 0.6,
-    "person": -1.24,
+    "person": -1.27,
     "inflected": -2.54,
-    "proper": -0.68,
-    "kin": 1.16,
-    "topic": 1.26,
-    "neighbours": 0.4,
+    "proper": -0.69,
+    "kin": 1.22,
+    "topic": 1.39,
+    "neighbours": 0.26,
 }
 """Fitted on the THINGS names by benchmarks/fit_senses.py."""
 SET_WEIGHTS = {

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from labelgraph.construction.cover import Bar, best_cover
-from labelgraph.construction.groups import Concept, GroupRating, Groups
-from labelgraph.construction.links import Links
-from labelgraph.construction.scoring import Meaning
-from labelgraph.construction.unions import unions
+from labelgraph.construction.concepts.cover import Bar, best_cover
+from labelgraph.construction.concepts.groups import Concept, GroupRating, Groups
+from labelgraph.construction.concepts.links import Links
+from labelgraph.construction.concepts.unions import unions
+from labelgraph.construction.meanings.scoring import Meaning
 from labelgraph.graph.edges import Reason
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.bags import gloss_bags

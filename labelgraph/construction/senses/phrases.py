@@ -1,8 +1,9 @@
 """Words as WordNet entries: inflected, glued together or misspelt."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from string import ascii_lowercase
 
 from labelgraph.wordnet.database import WordNet
@@ -81,7 +82,7 @@ def near_spelling(word: str, wordnet: WordNet) -> list[Phrase]:
     """An unknown word as one phrase with the senses of all words that are one slip away, or nothing."""
     if len(word) not in _GUESSED_LENGTHS:
         return []
-    spellings = sorted(wordnet.lemmas_by_letters.keys() & _edits(word))
+    spellings = sorted(wordnet.lemmas_by_letters.keys() & _edits(word, wordnet))
     near = [phrase for spelling in spellings if (phrase := entry((spelling,), wordnet))]
     senses = tuple(dict.fromkeys(sense for phrase in near for sense in phrase.senses if sense in phrase.as_written))
     return [Phrase((word,), senses, frozenset(senses), is_guess=True)] if senses else []
@@ -91,14 +92,27 @@ def _use(phrase: Phrase, wordnet: WordNet) -> int:
     return int(wordnet.sense_counts[list(phrase.senses)].sum())
 
 
-def _edits(word: str) -> Iterator[str]:
+def _edits(word: str, wordnet: WordNet) -> Iterator[str]:
     """The spellings one slip away. The first letter is rarely the wrong one."""
     yield word.replace("f", "ph")
     for cut in range(1, len(word) + 1):
         head, tail = word[:cut], word[cut:]
+        if not _opens_a_lemma(head, wordnet):
+            break
         rest = tail[1:]
         yield head + rest
         yield head + tail[1:2] + tail[:1] + tail[2:]
         for letter in ascii_lowercase:
             yield head + letter + tail
             yield head + letter + rest
+
+
+def _opens_a_lemma(letters: str, wordnet: WordNet) -> bool:
+    spellings = _sorted_spellings(wordnet)
+    place = bisect_left(spellings, letters)
+    return place < len(spellings) and spellings[place].startswith(letters)
+
+
+@cache
+def _sorted_spellings(wordnet: WordNet) -> list[str]:
+    return sorted(wordnet.lemmas_by_letters)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelgraph.construction.exclusion import MOST_NEGATIVES_A_NODE
-from labelgraph.construction.phrases import Phrase
-from labelgraph.construction.scoring import Meaning
-from labelgraph.construction.terms import Term, content, singular, wording
+from labelgraph.construction.meanings.scoring import Meaning
+from labelgraph.construction.meanings.terms import Term, content, wording
+from labelgraph.construction.senses.phrases import Phrase
+from labelgraph.construction.signs.exclusion import MOST_NEGATIVES_A_NODE
+from labelgraph.construction.signs.negation import Pair, negations
 from labelgraph.graph.edges import Edges, Reason
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.database import WordNet
@@ -26,10 +27,6 @@ _SCALES = (
     "day_of_the_week%1:28:00::",
 )
 _PLACE = re.compile(r"\b(located|situated|side|position)\b")
-_LACK = re.compile(r"(?:lacking|without|having no|devoid of) (?:an? |any )?([a-z]+)\b(?! [a-z]+ (?:or|and)\b)")
-_MOST_COMPARED = 50
-
-Pair = tuple[int, int, Reason]
 
 
 class _Statement(NamedTuple):
@@ -42,7 +39,7 @@ class _Statement(NamedTuple):
 
 def opposed_pairs(nodes: Sequence[Meaning], wordnet: WordNet) -> tuple[Edges, Edges]:
     """Negative edges; and the pairs that are rivals but may still hold at once, such as two bare colours."""
-    pairs, undecided = list(_negations(nodes, wordnet)), []
+    pairs, undecided = negations(nodes, wordnet)
     for subject, statements in _statements(nodes, wordnet).items():
         if len(statements) > 1:
             (pairs if subject else undecided).extend(_rivals_on_scales(statements, wordnet))
@@ -195,44 +192,3 @@ def _possible_opposites(nodes: Sequence[Meaning], wordnet: WordNet) -> Iterator[
 @lru_cache(1 << 16)
 def _cores(word: str, wordnet: WordNet) -> set[int]:
     return {_with_core(synset, wordnet)[-1] for synset in wordnet.sense_synsets[wordnet.senses(word, "a")].tolist()}
-
-
-def _negations(nodes: Sequence[Meaning], wordnet: WordNet) -> Iterator[Pair]:
-    """A name that denies something, against each that states it: "No_Beard" and "Goatee", "Bald" and "Black_Hair"."""
-    wordings = [wording(node, wordnet) for node in nodes]
-    denials = [
-        (row, denial) for row, node in enumerate(nodes) if node.label is not None and (denial := _denial(node, wordnet))
-    ]
-    stating, kinds = defaultdict(set), defaultdict(set)
-    for row, node in enumerate(nodes if denials else ()):
-        if node.label is None:  # a concept is broader than its name: `hair` holds eyebrows too
-            continue
-        for term in wordings[row].forms[0]:
-            for words in {term.words, term.words[-1:]}:
-                stating[words].add(row)
-        for head in node.synsets[:1]:
-            for synset in (head, *wordnet.ancestors(head)):
-                kinds[synset].add(row)
-    for row, (subject, denied) in denials:
-        others = set.intersection(*(stating[term.words] | _kinds_of(term, kinds, wordnet) for term in denied))
-        others = others.intersection(*(stating[term.words] for term in subject))
-        chosen = sorted(others, key=lambda other: nodes[other].name)[:_MOST_COMPARED]
-        yield from ((row, other, Reason.NEGATION) for other in chosen)
-
-
-def _denial(node: Meaning, wordnet: WordNet) -> tuple[list[Term], list[Term]] | None:
-    """The words that a node states, and those that it denies of them, by its name or by its definition."""
-    (stated, *_), denied = wording(node, wordnet)
-    stated = content(stated)
-    if denied:
-        return stated, denied
-    for term in stated:
-        if term.synset is not None and (lack := _LACK.match(wordnet.definition(term.synset))):
-            return [other for other in stated if other is not term], [Term((singular(lack[1], wordnet),), None, None)]
-    return None
-
-
-def _kinds_of(term: Term, kinds: dict[int, set[int]], wordnet: WordNet) -> set[int]:
-    """The nodes that are kinds of a denied word, in its usual senses."""
-    senses = [sense for sense in term.phrase.senses if wordnet.sense_ranks[sense] == 0] if term.phrase else []
-    return set().union(*(kinds[synset] for synset in wordnet.sense_synsets[senses].tolist()))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelgraph.construction.links import Links
-from labelgraph.construction.scoring import Meaning, Scorer
+from labelgraph.construction.concepts.links import Links
+from labelgraph.construction.meanings.scoring import Meaning, Scorer
 from labelgraph.graph.edges import Reason
 from labelgraph.progress import track
 from labelgraph.wordnet.measure import blocks

@@ -1,50 +1,21 @@
-"""The edges that WordNet suggests between nodes that are already in place."""
+"""The negative edges that WordNet vouches for, and their last word over the positive ones."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelgraph.construction.exclusion import Rivalry
-from labelgraph.construction.opposition import opposed_pairs
-from labelgraph.construction.scoring import Meaning, Scorer, meanings, synsets_of
+from labelgraph.construction.meanings.scoring import Meaning, meanings, synsets_of
+from labelgraph.construction.signs.exclusion import Rivalry
+from labelgraph.construction.signs.opposition import opposed_pairs
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.edges import Edges, Reason, best_of_each
+from labelgraph.graph.edges import Edges, Reason
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.database import WordNet
 
-MOST_POSITIVES_A_NODE = 5
-
-_SHARE_OF_BEST = 0.85
 # The kinds of these are alternatives: one sport or game is played at a time. Kinds of things are not,
 # since a picture of a fork often shows a knife.
 _OCCASIONS = ("sport%1:04:00::", "game%1:04:00::", "contest%1:11:00::")
-
-
-def related_edges(graph: LabelGraph, layer: str, other: str, scorer: Scorer, threshold: float) -> Edges:
-    """From each node of `layer` to its few best related nodes of `other`, which may be the same layer."""
-    # Sorting settles ties the same way in any order of the labels.
-    rows, columns = (
-        np.array(sorted(range(len(graph.names))[graph.span(name)], key=graph.names.__getitem__))
-        for name in (layer, other)
-    )
-    own = meanings(graph, rows.tolist(), scorer.wordnet)
-    others = own if layer == other else meanings(graph, columns.tolist(), scorer.wordnet)
-    parts = [Edges()]
-    for row, column, score in scorer.pairs_over(own, others, threshold):
-        others_only = np.flatnonzero(rows[row] != columns[column])
-        best = others_only[best_of_each(row[others_only], score[others_only], MOST_POSITIVES_A_NODE)]
-        # In a list about one thing, all pairs pass the threshold. Only those near a node's best then say anything.
-        top = np.zeros(len(rows), np.float32)
-        np.maximum.at(top, row[best], score[best])
-        best = best[score[best] >= _SHARE_OF_BEST * top[row[best]]]
-        parts.append(Edges(rows[row[best]], columns[column[best]], 1, exact(score[best]), Reason.RELATEDNESS))
-    return Edges.join(*parts)
-
-
-def exact(scores: np.ndarray) -> np.ndarray:
-    """Rounded float32 scores as the float64 numbers that print the same."""
-    return scores.astype(np.float64).round(3)
 
 
 def with_exclusions(graph: LabelGraph, related: Edges, wordnet: WordNet) -> Edges:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from labelgraph.construction.phrases import PREPOSITIONS, Phrase, entry, glued_words, near_spelling
+from labelgraph.construction.senses.phrases import PREPOSITIONS, Phrase, entry, glued_words, near_spelling
 from labelgraph.wordnet.bags import FUNCTION_WORDS
 from labelgraph.wordnet.database import WordNet
 

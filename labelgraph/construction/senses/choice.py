@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from labelgraph.construction.candidates import Grammar, Slot, list_grammar, slots_of
-from labelgraph.construction.disambiguation import weigh
-from labelgraph.construction.doubt import Verdicts
-from labelgraph.construction.evidence import Evidence
-from labelgraph.construction.names import Name, read_name
-from labelgraph.construction.phrases import Phrase
-from labelgraph.construction.sense_table import Overrides, given_synsets
+from labelgraph.collector import collector_paused
+from labelgraph.construction.senses.candidates import Grammar, Slot, list_grammar, slots_of
+from labelgraph.construction.senses.disambiguation import weigh
+from labelgraph.construction.senses.doubt import Verdicts
+from labelgraph.construction.senses.evidence import Evidence
+from labelgraph.construction.senses.names import Name, read_name
+from labelgraph.construction.senses.phrases import Phrase
+from labelgraph.construction.senses.table import Overrides, given_synsets
 from labelgraph.errors import InputError, some
 from labelgraph.files import PathLike
 from labelgraph.graph.sense import Sense
@@ -28,6 +29,7 @@ _Key = str | tuple[int, ...]
 """A label's name, or the synsets that it was given."""
 
 
+@collector_paused()
 def choose_senses(
     labels: Labels,
     *,

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.construction.associations import derivations, is_tangible, only, topics
-from labelgraph.construction.kinds import kinds
-from labelgraph.construction.scoring import Meaning, Scorer, synsets_of
-from labelgraph.construction.shared_words import SharedWord, shared_words
+from labelgraph.construction.concepts.associations import derivations, is_tangible, only, topics
+from labelgraph.construction.concepts.kinds import kinds
+from labelgraph.construction.concepts.shared_words import SharedWord, shared_words
+from labelgraph.construction.meanings.scoring import Meaning, Scorer, synsets_of
 from labelgraph.graph.edges import Reason
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.database import WordNet

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.construction.scoring import Meaning, synsets_of
+from labelgraph.construction.meanings.scoring import Meaning, synsets_of
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.bags import compound_parts, gloss_bags

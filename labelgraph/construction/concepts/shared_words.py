@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from labelgraph.construction.phrases import entry
-from labelgraph.construction.scoring import Meaning
-from labelgraph.construction.terms import Term, singular, wording
+from labelgraph.construction.meanings.scoring import Meaning
+from labelgraph.construction.meanings.terms import Term, singular, wording
+from labelgraph.construction.senses.phrases import entry
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.bags import FUNCTION_WORDS, words_in
 from labelgraph.wordnet.database import WordNet

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from labelgraph.construction.names import name_parts, negation_place, segments
-from labelgraph.construction.phrases import Phrase, entry
-from labelgraph.construction.scoring import Meaning
+from labelgraph.construction.meanings.scoring import Meaning
+from labelgraph.construction.senses.names import name_parts, negation_place, segments
+from labelgraph.construction.senses.phrases import Phrase, entry
 from labelgraph.wordnet.bags import FUNCTION_WORDS
 from labelgraph.wordnet.database import WordNet, is_reference
 

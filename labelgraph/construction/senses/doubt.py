@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from labelgraph.construction.evidence import Column, Evidence
+from labelgraph.construction.senses.evidence import Column, Evidence
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.measure import row_dots, unit
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from labelgraph.construction.candidates import Slot
+from labelgraph.construction.senses.candidates import Slot
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.bags import compound_parts, gloss_bags

@@ -1,0 +1,1 @@
+"""The signed edges that follow from what nodes mean."""
