@@ -22,6 +22,7 @@ from labelgraph.readers.taxonomies.labels import Vocabulary
 from labelgraph.wordnet.database import WordNet
 
 _GROUP = " (group)"
+_OR = " or "
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Layering:
         """The graph with the nodes at these places of `lower` grouped under the concepts of `upper`."""
         wordnet, span = self.scorer.wordnet, graph.span(lower)
         nodes = meanings(graph, range(span.start, span.stop), wordnet)
+        nodes = [
+            _as_a_whole(node, wordnet) if _OR in (graph.ids[n] or "") else node
+            for n, node in enumerate(nodes, span.start)
+        ]
         possible, words = memberships(nodes, self.scorer, self.threshold)
         kept = _concepts_of(graph, upper, words, wordnet)
         find = self._by_relatedness if self.literal else self._by_reason
@@ -96,8 +101,15 @@ class Layering:
         fresh = [nodes[place] for place in places]
         related = every_synset_over(fresh, self.scorer, self.threshold, self.max_concepts or LITERAL_CAP)
         related = related._replace(node=np.array(places, int)[related.node])
-        added = sorted({(synset,) for synset in related.concept.tolist()}.difference(kept))
+        added: list[Concept] = sorted({(synset,) for synset in related.concept.tolist()}.difference(kept))
         return added, _links_to(kept + added, possible.where(possible.reason == Reason.HYPERNYM).joined(related))
+
+
+def _as_a_whole(union: Meaning, wordnet: WordNet) -> Meaning:
+    """Only what holds for all parts holds for a union: "insect or caterpillar" is an animal, and no caterpillar."""
+    return (
+        Meaning(wordnet.names[union.synsets[0]], union.synsets[:1]) if union.synsets and union.label is None else union
+    )
 
 
 def _links_to(concepts: Sequence[Concept], links: Links) -> Links:
@@ -135,8 +147,8 @@ def _described(
     names, ids, senses = [], [], []
     for concept in concepts:
         synsets = [part for part in concept if part < len(wordnet)]
-        word = " or ".join(words.get(part) or wordnet.words(part)[0] for part in concept)
-        synset_name = " or ".join(wordnet.names[synset] for synset in synsets) or None
+        word = _OR.join(words.get(part) or wordnet.words(part)[0] for part in concept)
+        synset_name = _OR.join(wordnet.names[synset] for synset in synsets) or None
         name = word if word not in taken else synset_name or word + _GROUP
         # Like any compound, one of several parts leads with what it is a kind of.
         head = wordnet.common_ancestor(synsets) if len(synsets) > 1 else None

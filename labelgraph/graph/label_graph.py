@@ -182,7 +182,8 @@ class LabelGraph:
         by_word = defaultdict(list)
         for node, word in enumerate(self.readable_names):
             by_word[word].append(node)
-        in_sources = defaultdict(list)  # a merged label also answers to the name that each source gave it
+        # A merged label also answers to the name that each source gave it.
+        in_sources: dict[str, list[int]] = defaultdict(list)
         for source in label_sources(self):
             for name, node in zip(source.labels, self.label_nodes[source.columns].tolist(), strict=True):
                 in_sources[name] += [] if node in in_sources[name] else [node]

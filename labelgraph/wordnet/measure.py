@@ -74,9 +74,7 @@ class Cosine(Measure):
         def score(rows: slice, columns: slice, least: float) -> Pairs:
             row, column, scores = pairs_over(whole[rows] @ whole[columns].T, least)
             both = np.flatnonzero(has_more[rows][row] & has_more[columns][column])
-            for part in blocks(len(both), nouns.shape[1], CACHED_CELLS):
-                pairs = both[part]
-                scores[pairs] = row_dots(nouns[rows][row[pairs]], nouns[columns][column[pairs]]).clip(0, scores[pairs])
+            scores[both] = paired_dots(nouns[rows], row[both], nouns[columns], column[both]).clip(0, scores[both])
             return row, column, scores
 
         return score
@@ -105,6 +103,15 @@ def summed(vectors: Scores, groups: Groups) -> Scores:
 
 def row_dots(first: Scores, second: Scores) -> Scores:
     return np.vecdot(first, second)
+
+
+def paired_dots(first: Scores, first_rows: np.ndarray | None, second: Scores, second_rows: np.ndarray) -> Scores:
+    """`row_dots` of some rows of each; None is all in turn. In blocks, as gathering all at once takes far longer."""
+    dots = np.empty(len(second_rows), np.float32)
+    for block in blocks(len(dots), first.shape[1], CACHED_CELLS):
+        own = first[block] if first_rows is None else first[first_rows[block]]
+        dots[block] = row_dots(own, second[second_rows[block]])
+    return dots
 
 
 def norms(vectors: Scores) -> Scores:

@@ -66,6 +66,12 @@ def test_a_concept_of_several_parts_names_them_all_and_takes_new_members():
     assert "wasp" in members(lg.build(["wasp"], extend=graph), "insect or caterpillar")
 
 
+def test_a_layer_above_takes_a_concept_of_several_parts_as_a_whole():
+    graph = lg.build("cifar100.txt", levels=2)
+    above_bee = concepts_of(graph, "bee") & set(graph.layers["concepts2"])
+    assert above_bee and not {"caterpillar.n.01", "reptile.n.01", "fish.n.01"} & above_bee
+
+
 @pytest.mark.parametrize(
     ("first", "second", "reason"),
     [

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from labelgraph.construction.concepts.cover import Bar, best_cover
-from labelgraph.wordnet.measure import CACHED_CELLS, Scores, blocks, row_dots, unit
+from labelgraph.wordnet.measure import Scores, paired_dots, row_dots, unit
 
 Concept = tuple[int, ...]
 """One of the concepts of `Links` or, where WordNet has no word for a group, a few: "insect or caterpillar"."""
@@ -53,7 +53,7 @@ class GroupRating:
         self.most = most
         # What all nodes have in common tells none apart.
         common = meanings.sum(axis=0) / (len(meanings) + _IMAGINED_NODES)
-        self.vectors = unit((meanings - common) * meanings.any(axis=1)[:, None])
+        self.vectors = unit((meanings - common) * meanings.any(axis=1, keepdims=True))
         # A short list may be all about one or two things.
         self.largest = max(math.ceil(LARGEST_SHARE * len(meanings)) - 1, min(len(meanings), _SHORT_LIST))
 
@@ -72,7 +72,5 @@ class GroupRating:
     def _total_likeness(self, groups: Groups) -> Scores:
         nodes, sums = groups.members.indices, groups.members @ self.vectors
         group_of = np.repeat(np.arange(len(sums)), groups.sizes)
-        total = np.empty(len(nodes), np.float32)
-        for block in blocks(len(nodes), self.vectors.shape[1], CACHED_CELLS):
-            total[block] = row_dots(sums[group_of[block]], self.vectors[nodes[block]])
-        return total - row_dots(self.vectors, self.vectors)[nodes]
+        with_itself = paired_dots(sums, group_of, self.vectors, nodes)
+        return with_itself - row_dots(self.vectors, self.vectors)[nodes]

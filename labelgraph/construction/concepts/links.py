@@ -69,7 +69,7 @@ def _named(words: Sequence[SharedWord], is_a: csr_array, wordnet: WordNet) -> tu
     kinds_of, is_thing = is_a.tocsc(), is_tangible(wordnet)
     rows: list[int] = []
     concepts: list[int] = []
-    names = {}
+    names: dict[int, str] = {}
     for number, word in enumerate(words, len(wordnet)):
         concept, joining = number if word.synset is None else word.synset, word.nodes
         if word.synset is not None and is_thing[concept]:

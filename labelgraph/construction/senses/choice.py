@@ -72,7 +72,8 @@ def sense_of(label: str, synsets: Sequence[int], wordnet: WordNet, **fields: Any
     if not synsets:
         return Sense(label, confidence=1.0)
     names, keys = tuple(wordnet.names[s] for s in synsets), tuple(map(wordnet.key, synsets))
-    return Sense(label, names, keys, **{"confidence": 1.0, "gloss": wordnet.definition(synsets[0])} | fields)
+    certain: dict[str, Any] = {"confidence": 1.0, "gloss": wordnet.definition(synsets[0])}
+    return Sense(label, names, keys, **certain | fields)
 
 
 def _read(keys: Sequence[_Key], wordnet: WordNet) -> tuple[list[Name], bool]:

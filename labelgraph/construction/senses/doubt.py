@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from labelgraph.construction.senses.evidence import Column, Evidence
 from labelgraph.wordnet import lexfiles
-from labelgraph.wordnet.measure import row_dots, unit
+from labelgraph.wordnet.measure import paired_dots, unit
 
 _MOST_LACKING = 0.7
 _JARGON = 0.2
@@ -64,7 +64,7 @@ class Verdicts:
         spread = labels.T @ labels / len(labels) + _LIST_SHARE * np.eye(labels.shape[1], dtype=np.float32)
         seen = unit(evidence.vectors @ np.linalg.cholesky(spread))
         rivals = self.best[evidence.slot]
-        changes = ((1 - row_dots(seen, seen[rivals])) / _FULL_CHANGE).clip(0, 1)
+        changes = ((1 - paired_dots(seen, None, seen, rivals)) / _FULL_CHANGE).clip(0, 1)
         # An animal and a machine go under different concepts, however alike their glosses are.
         changes[np.isin(evidence.files, lexfiles.TANGIBLE) & (evidence.files != evidence.files[rivals])] = 1
         return changes * (evidence.families != evidence.families[rivals])

@@ -13,7 +13,7 @@ from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.bags import compound_parts, gloss_bags
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.gloss import gloss_vectors
-from labelgraph.wordnet.measure import Scores, blocks, row_dots, scaled_rows, unit
+from labelgraph.wordnet.measure import Scores, blocks, paired_dots, scaled_rows, unit
 
 Column = NDArray[np.floating]
 
@@ -56,7 +56,7 @@ class Evidence:
         self._slot_word = np.array([words.setdefault(spelling, len(words)) for spelling in spellings])
         self._word = self._slot_word[self.slot]
         fixed = self._of_senses() | self._of_spelling(slots) | self._of_grammar()
-        self.fixed = {name: np.asarray(column, np.float64) for name, column in fixed.items()}
+        self.fixed: dict[str, Column] = {name: np.asarray(column, np.float64) for name, column in fixed.items()}
 
     def given(self, beliefs: Column) -> dict[str, Column]:
         """Every feature, given how likely each candidate is. No word is evidence for itself."""
@@ -66,16 +66,18 @@ class Evidence:
         labels = _sums(self._slot_label) @ slots
         about = unit(labels[self._about].sum(axis=0, keepdims=True))[0]
         by_word = scaled_rows(_sums(self._slot_word), 1 / np.bincount(self._slot_word))
+        rest_of_label = labels[self._slot_label]
+        rest_of_label -= slots
         return (
             self.fixed
-            | self._of_label(labels[self._slot_label] - slots)
+            | self._of_label(rest_of_label)
             | self._of_branches(by_word @ by_slot)
             | self._of_list(by_word @ slots)
             | {"about": self.vectors @ about, "agreement": self._agreement(beliefs)}
         )
 
     @cached_property
-    def families(self) -> NDArray[np.int32]:
+    def families(self) -> NDArray[np.intp]:
         """A number for each candidate. A noun shares one with the verb of its slot that it derives from."""
         rows = np.flatnonzero(self.is_action)
         own = mask(np.arange(len(rows)), self.synsets[rows], (len(rows), len(self.wordnet)))
@@ -92,8 +94,8 @@ class Evidence:
         wordnet, files, synsets = self.wordnet, self.files, self.synsets
         bags = gloss_bags(wordnet)
         counts = np.log1p(np.bincount(self.families, wordnet.sense_counts[self._senses])[self.families])
-        own_word = mask(np.arange(len(synsets)), wordnet.sense_lemmas[self._senses], bags["synonyms"][synsets].shape)
         names, definitions = bags["synonyms"][synsets], bags["definition"][synsets]
+        own_word = mask(np.arange(len(synsets)), wordnet.sense_lemmas[self._senses], names.shape)
         # A word of many senses says little about how well known each of them is.
         fame = bags["definition"].sum(axis=0) / np.bincount(wordnet.sense_lemmas) ** 2
         return {
@@ -139,7 +141,7 @@ class Evidence:
         """How near a candidate is to the synsets that use its word, given synsets × the lemmas that they use."""
         lemmas, rows = np.unique(self.wordnet.sense_lemmas[self._senses], return_inverse=True)
         users = unit(uses[:, lemmas].T.tocsr() @ gloss_vectors(self.wordnet))
-        return row_dots(self.vectors, users[rows]) * 4
+        return paired_dots(self.vectors, None, users, rows) * 4
 
     def _has_opposite(self) -> NDArray[np.bool_]:
         """Whether a candidate's antonym is a candidate too, as lists often hold both ends of a scale."""
@@ -173,7 +175,7 @@ class Evidence:
 
     def _of_label(self, rest_of_label: Scores) -> dict[str, Column]:
         """How near a candidate is to the other words of its label."""
-        context = row_dots(self.vectors, rest_of_label[self.slot]) / np.sqrt(self._companions.clip(1))
+        context = paired_dots(self.vectors, None, rest_of_label, self.slot) / np.sqrt(self._companions.clip(1))
         # A hint is there for the very purpose of choosing. A verb's object says less: any sense may take it.
         return {"context": context * (1 + self._has_hint) * np.where(self.is_action, 0.5, 1)}
 

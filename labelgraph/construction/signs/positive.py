@@ -12,7 +12,8 @@ from labelgraph.wordnet.measure import Pairs, Scores, blocks
 MOST_POSITIVES_A_NODE = 5
 
 _SHARE_OF_BEST = 0.85
-_BLOCK_CELLS = 1 << 23
+_BLOCK_CELLS = 1 << 21
+_MOST_WAITING = 1 << 19
 
 
 def related_edges(graph: LabelGraph, layer: str, other: str, scorer: Scorer, threshold: float) -> Edges:
@@ -42,17 +43,24 @@ class _Best:
     """
 
     def __init__(self, node_count: int) -> None:
-        self._top = np.zeros(node_count, np.float32)
+        self._top, self._to_beat = np.zeros((2, node_count), np.float32)
         self._parts: list[Pairs] = []
-        self._count = 0
+        self._waiting = 0
 
     def add(self, row: NDArray[np.intp], column: NDArray[np.intp], score: Scores) -> None:
         np.maximum.at(self._top, row, score)
-        near = np.flatnonzero(score >= _SHARE_OF_BEST * self._top[row])
+        near = np.flatnonzero((score >= _SHARE_OF_BEST * self._top[row]) & (score > self._to_beat[row]))
         self._parts.append((row[near], column[near], score[near]))
-        self._count += len(near)
-        if self._count > _BLOCK_CELLS:
-            self._parts, self._count = [self.pairs()], 0
+        self._waiting += len(near)
+        if self._waiting > _MOST_WAITING:
+            self._settle()
+
+    def _settle(self) -> None:
+        """Keep only the best pairs, so that memory follows the nodes even if all pairs pass."""
+        self._parts, self._waiting = [self.pairs()], 0
+        row, _, score = self._parts[0]
+        is_last_place = np.arange(len(row)) - np.searchsorted(row, row) == MOST_POSITIVES_A_NODE - 1
+        self._to_beat[row[is_last_place]] = score[is_last_place]
 
     def pairs(self) -> Pairs:
         row, column, score = map(np.concatenate, zip(*self._parts, strict=True))
