@@ -99,6 +99,13 @@ def test_rivals_that_may_share_a_picture_get_no_edge(pair):
     assert sign(lg.build(pair), *pair) == 0
 
 
+def test_a_sense_that_is_probably_wrong_makes_no_rival():
+    graph = lg.build("multithumos.txt")
+    assert sign(graph, "BasketballDunk", "PoleVault") == -1
+    assert graph.node("BodyContract") in graph.doubts()
+    assert not graph.adjacency(-1)[[graph.node("BodyContract")]].nnz
+
+
 def test_values_of_two_things_are_no_rivals():
     assert sign(lg.build(["red dress", "blue shirt", "red shirt"]), "red dress", "blue shirt") >= 0
 
