@@ -133,7 +133,7 @@ def test_the_loss_is_eq_5(pets):
 @pytest.fixture
 def sparse_and_chunked(monkeypatch):
     def switch():
-        monkeypatch.setattr(products, "_DENSE_UP_TO_CELLS", 0)
+        monkeypatch.setattr(products, "_SMALL_CELLS", 0)
         monkeypatch.setattr(products, "_DENSE_FROM_DENSITY", 2)
         monkeypatch.setattr(two_way, "_CHUNK_CELLS", 1)
 

@@ -6,10 +6,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+from torch.nn.functional import softplus
 
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
+from labelgraph_models.losses.sigmoid import sigmoid_losses
 from labelgraph_models.losses.targets import Implied, NodeTargets, rows_of
 from labelgraph_models.networks.constants import GraphModule, Selection
 from labelgraph_models.networks.constraints import softmax_groups
@@ -147,7 +148,7 @@ class LayeredLoss(GraphModule):
 
     def _sigmoid_losses(self, a: Tensor, t: Tensor, weights: Tensor | None) -> Tensor:
         pos_weight = self.positive_weights.to(a.dtype) if self._has_pos_weight else None
-        return binary_cross_entropy_with_logits(a, t, weights, reduction="none", pos_weight=pos_weight).sum(dim=1)
+        return sigmoid_losses(a, t, weights, pos_weight)
 
     def _at_least_one_losses(self, a: Tensor, t: Tensor, is_sigmoid: Tensor) -> Tensor:
         """−log(1 − ∏(1 − p)) over the members that may hold, for each concept that holds without a known one."""

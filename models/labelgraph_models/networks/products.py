@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 from torch.autograd.function import once_differentiable
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import channel_shuffle, embedding_bag
 
 from labelgraph_models.networks.constants import GraphModule
 
@@ -18,7 +18,7 @@ Product = Callable[[Tensor], Tensor]
 Signals = Callable[[Tensor], list[Tensor]]
 
 _DENSE_FROM_DENSITY = 0.2
-_DENSE_UP_TO_CELLS = 1 << 14
+_SMALL_CELLS = 1 << 14
 
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks)", module=__name__)
 
@@ -33,6 +33,28 @@ def in_chunks(function: Callable[..., Tensor], size: int, *rows: Tensor) -> Tens
     if is_tracing():
         return function(*rows)
     return torch.cat(list(map(function, *(part.split(size) for part in rows))))
+
+
+def transposed(matrix: Tensor) -> Tensor:
+    """`matrix.T` in contiguous memory, and its gradient too: a strided one would slow every step before it."""
+    if is_tracing() or matrix.device.type != "cpu" or matrix.numel() <= _SMALL_CELLS:
+        return matrix.T.contiguous()
+    return _Transposed.apply(matrix)
+
+
+class _Transposed(torch.autograd.Function):
+    """Shuffling the channels of one pixel is a transposition, and torch's only one that uses vector instructions."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor) -> Tensor:
+        if matrix.T.is_contiguous():
+            return matrix.T.clone()
+        pixel = matrix.reshape(1, 1, 1, -1).permute(0, 3, 1, 2)
+        return channel_shuffle(pixel, len(matrix)).view(matrix.shape[::-1]).detach()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return transposed(gradient)
 
 
 class MaskedProduct(GraphModule):
@@ -53,7 +75,7 @@ class MaskedProduct(GraphModule):
         rows, columns = places
         self.shape = shape
         cells = shape[0] * shape[1]
-        self.is_dense = cells <= _DENSE_UP_TO_CELLS or len(rows) >= _DENSE_FROM_DENSITY * cells
+        self.is_dense = cells <= _SMALL_CELLS or len(rows) >= _DENSE_FROM_DENSITY * cells
         by_column = np.argsort(columns, kind="stable")
         self.register_indices(
             rows=rows,
@@ -71,8 +93,8 @@ class MaskedProduct(GraphModule):
             return lambda x: matrix @ x
         if is_tracing() or weights.device.type not in ("cpu", "cuda"):
             return lambda x: self._gathered(weights, x)
-        transposed = weights.detach().index_select(0, self.by_column) if torch.is_grad_enabled() else None
-        return lambda x: _SparseProduct.apply(weights, x.contiguous(), transposed, self)
+        by_column = weights.detach().index_select(0, self.by_column) if torch.is_grad_enabled() else None
+        return lambda x: _SparseProduct.apply(weights, x.contiguous(), by_column, self)
 
     def _gathered(self, weights: Tensor, x: Tensor) -> Tensor:
         messages = x[self.columns] * weights[:, None]
@@ -87,30 +109,30 @@ class MaskedSum(MaskedProduct):
 
     def of(self, values: Tensor) -> Tensor:
         with torch.autocast(values.device.type, enabled=False):
-            return self(values.new_ones(len(self.rows)))(values.T).T
+            return self(values.new_ones(len(self.rows)))(transposed(values)).T
 
 
 class _SparseProduct(torch.autograd.Function):
     """`embedding_bag` is torch's fastest sparse product, but its own backward sorts the edges at every step."""
 
     @staticmethod
-    def forward(ctx: Any, weights: Tensor, x: Tensor, transposed: Tensor | None, mask: MaskedProduct) -> Tensor:
-        ctx.save_for_backward(x, transposed)
+    def forward(ctx: Any, weights: Tensor, x: Tensor, by_column: Tensor | None, mask: MaskedProduct) -> Tensor:
+        ctx.save_for_backward(x, by_column)
         ctx.mask = mask
         return _bag(mask.columns, mask.row_starts, weights.detach(), x.detach())
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (x, transposed), mask, gradient = ctx.saved_tensors, ctx.mask, gradient.contiguous()
+        (x, by_column), mask, gradient = ctx.saved_tensors, ctx.mask, gradient.contiguous()
         of_weights = of_x = None
         if ctx.needs_input_grad[0]:
             pattern = torch.sparse_csr_tensor(
-                mask.row_starts, mask.columns, transposed, mask.shape, check_invariants=False
+                mask.row_starts, mask.columns, by_column, mask.shape, check_invariants=False
             )
             of_weights = torch.sparse.sampled_addmm(pattern, gradient, x.T, beta=0).values()
         if ctx.needs_input_grad[1]:
-            of_x = _bag(mask.rows_by_column, mask.column_starts, transposed, gradient)
+            of_x = _bag(mask.rows_by_column, mask.column_starts, by_column, gradient)
         return of_weights, of_x, None, None
 
 

@@ -11,7 +11,7 @@ from labelgraph.graph import LabelGraph
 from labelgraph_models.networks.constants import GraphModule
 from labelgraph_models.networks.messages.wiring import DOWN, UP
 from labelgraph_models.networks.observation import with_observed
-from labelgraph_models.networks.products import Product, is_tracing
+from labelgraph_models.networks.products import Product, is_tracing, transposed
 from labelgraph_models.networks.transfer import Axes, node_axis
 
 Pass = Callable[[Tensor, Tensor | None], Tensor]
@@ -74,11 +74,11 @@ class TwoWayPass(GraphModule):
             run = self.prepared()
 
             def infer(x: Tensor, observed: Tensor | None) -> Tensor:
-                known = None if observed is None else observed.T.to(dtype).contiguous()
-                return run(with_observed(x.T.to(dtype).contiguous(), known), known).T
+                known = None if observed is None else transposed(observed.to(dtype))
+                return transposed(run(with_observed(transposed(x.to(dtype)), known), known))
 
             if is_tracing() or x.device.type != "cpu" or x.numel() <= _CHUNK_CELLS:
-                return infer(x, observed).contiguous()
+                return infer(x, observed)
             size = self.chunk_size(x.shape[1])
             chunks = x.split(size)
             known = [None] * len(chunks) if observed is None else observed.split(size)
