@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from labelgraph.graph.structure import ranges
-from labelgraph_models.networks.encoders.cut import normalised_cut, segment_count
 from labelgraph_models.networks.encoders.encoder import Encoded, Encoder
+from labelgraph_models.networks.encoders.mixing import affinity, mixed
 
 
 class _Level(nn.Module):
@@ -17,51 +17,27 @@ class _Level(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.f, self.W_graph, self.W_frame = (
-            nn.Linear(width, width),
-            nn.Linear(width, width, bias=False),
-            nn.Linear(width, width),
-        )
+        self.f = nn.Linear(width, width)
+        self.W_graph = nn.Linear(width, width, bias=False)
+        self.W_frame = nn.Linear(width, width)
         self.graph_norm, self.frame_norm = nn.LayerNorm(width), nn.LayerNorm(width)
 
-    def forward(self, X: Tensor, lengths: list[int], cut: bool) -> tuple[Tensor, list[Tensor], list[list[int]]]:
-        """The new frames, and each video's affinity and boundaries. Videos of one length must be adjacent."""
+    def forward(self, X: Tensor, lengths: list[int], cut: bool) -> tuple[Tensor, list[list[int]]]:
+        """The new frames, and each video's boundaries."""
+        means, boundaries = self._graph_convolution(X, lengths, cut)
+        Z = self.graph_norm(means.relu_() + X)  # Eq. 8
+        return self.frame_norm(self.W_frame(Z).relu_() + Z), boundaries  # Eq. 9
+
+    def _graph_convolution(self, X: Tensor, lengths: list[int], cut: bool) -> tuple[Tensor, list[list[int]]]:
+        """Adjacent videos of one length go through together."""
         shapes = [(len(list(videos)), length) for length, videos in groupby(lengths)]
         sizes = [count * length for count, length in shapes]
-        mixed, affinities, boundaries = [], [], []
+        parts, boundaries = [], []
         for shape, f, XW in zip(shapes, self.f(X).split(sizes), self.W_graph(X).split(sizes), strict=True):
-            A = _Gram.apply(f.unflatten(0, shape)).relu()  # Eq. 3
-            affinities += A.detach().unbind()
-            count = segment_count(shape[1]) if cut else 1
-            if count > 1:
-                bounds = [normalised_cut(matrix, count) for matrix in A.detach().float().cpu().numpy()]
-                segment = torch.from_numpy(np.stack([np.repeat(np.arange(count), np.diff(b)) for b in bounds])).to(
-                    A.device
-                )
-                A = A * (segment[:, :, None] == segment[:, None, :])
-            boundaries += bounds if count > 1 else [[0, shape[1]]] * shape[0]
-            degrees = A.sum(dim=-1, keepdim=True)
-            mixed.append(
-                ((A / torch.where(degrees > 0, degrees, 1)).to(XW.dtype) @ XW.unflatten(0, shape)).flatten(0, 1)
-            )
-        Z = self.graph_norm(torch.cat(mixed).relu_() + X)  # Eq. 8
-        return self.frame_norm(self.W_frame(Z).relu_() + Z), affinities, boundaries  # Eq. 9
-
-
-class _Gram(torch.autograd.Function):
-    """f fᵀ, whose gradient needs one product where autograd would use two."""
-
-    @staticmethod
-    def forward(ctx: Any, f: Tensor) -> Tensor:
-        ctx.save_for_backward(f)
-        with torch.autocast(f.device.type, enabled=False):
-            wide = f.float() if f.dtype == torch.float16 else f  # sums of a thousand products overflow float16
-            return wide @ wide.mT
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
-        (f,) = ctx.saved_tensors
-        return ((gradient + gradient.mT) @ f.to(gradient.dtype)).to(f.dtype)
+            group = mixed(f.unflatten(0, shape), XW.unflatten(0, shape), cut)
+            parts += group.parts
+            boundaries += group.boundaries
+        return torch.cat(parts), boundaries
 
 
 class TDNFrames(Encoder):
@@ -81,17 +57,29 @@ class TDNFrames(Encoder):
     def forward(self, x: Tensor, lengths: Any = None) -> Tensor:
         return self.encode(x, lengths).values
 
-    @torch.compiler.disable
     def encode(self, x: Tensor, lengths: Any = None, affinities: bool = False) -> Encoded:
-        """Each video's representation, its frames' affinity and its segments."""
-        counts = np.full(len(x), x.shape[1]) if lengths is None else torch.as_tensor(lengths).cpu().numpy().astype(int)
+        """Each video's representation and its segments; on request, its frames' affinity."""
+        # As a decorator, `disable` would import the compiler with this module, which takes seconds.
+        encoded = torch.compiler.disable(self._encoded) if torch.compiler.is_compiling() else self._encoded
+        return encoded(x, lengths, affinities)
+
+    def _encoded(self, x: Tensor, lengths: Any, affinities: bool) -> Encoded:
+        videos, time, _ = x.shape
+        counts = np.full(videos, time) if lengths is None else torch.as_tensor(lengths).cpu().numpy().astype(int)
         order = np.argsort(counts, kind="stable")
-        real = torch.from_numpy(ranges(order * x.shape[1], counts[order])).to(x.device)
-        Z, matrices, boundaries = self.frames(x.flatten(0, 1).index_select(0, real), counts[order].tolist(), self.cut)
+        X = x.flatten(0, 1)
+        if counts.min() < time:
+            X = X.index_select(0, torch.from_numpy(ranges(order * time, counts[order])).to(x.device))
+        Z, boundaries = self.frames(X, counts[order].tolist(), self.cut)
         back = np.argsort(order).tolist()
-        h = self._videos(Z, boundaries, x.shape[1])[back]
         segments = [list(pairwise(boundaries[n])) for n in back]
-        return Encoded(h, [matrices[n] for n in back] if affinities else None, segments)
+        matrices = list(map(self._affinity, x, counts)) if affinities else None
+        return Encoded(self._videos(Z, boundaries, time)[back], matrices, segments)
+
+    @torch.no_grad()
+    def _affinity(self, video: Tensor, length: int) -> Tensor:
+        f = self.frames.f(video[:length])
+        return affinity(f, f)
 
     def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
         places = ranges(np.arange(len(boundaries)) * time, np.array([bounds[-1] for bounds in boundaries]))
@@ -111,7 +99,7 @@ class TDNEncoder(TDNFrames):
 
     def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
         sizes, counts = _sizes(boundaries), np.array([len(bounds) - 1 for bounds in boundaries])
-        Z, _, scene_boundaries = self.scenes(_means(Z, sizes), counts.tolist(), self.cut)
+        Z, scene_boundaries = self.scenes(_means(Z, sizes), counts.tolist(), self.cut)
         if self.by_length:
             shares = sizes * np.repeat(counts / [bounds[-1] for bounds in boundaries], counts)
             return _means(Z * torch.from_numpy(shares).to(Z)[:, None], counts)

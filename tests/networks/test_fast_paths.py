@@ -1,0 +1,83 @@
+"""What large inputs take a short cut through gives the results and gradients of the plain way."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from labelgraph_models import TDNEncoder
+from labelgraph_models.losses.sigmoid import sigmoid_losses
+from labelgraph_models.networks.encoders import mixing
+from labelgraph_models.networks.encoders.cut import normalised_cut, normalised_cut_by_blocks
+from labelgraph_models.networks.products import transposed
+
+DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
+
+
+def with_two_derivatives(function, x):
+    value = function(x)
+    [first] = torch.autograd.grad(value.sin().sum(), x, create_graph=True)
+    return value, first, *torch.autograd.grad(first.square().sum(), x)
+
+
+@pytest.mark.parametrize("shape", [(131, 257), (1, 20_000), (20_000, 1)])
+@pytest.mark.parametrize("layout", [torch.clone, torch.t, lambda x: x.repeat(1, 2)[:, ::2]])
+def test_transposing(shape, layout):
+    x = layout(torch.randn(shape)).requires_grad_()
+    assert transposed(x).is_contiguous()
+    ours = with_two_derivatives(lambda x: transposed(x).mul_(2), x)
+    torch.testing.assert_close(ours, with_two_derivatives(lambda x: 2 * x.T, x))
+
+
+def test_the_loss_of_a_large_batch():
+    a, t = (20 * torch.randn(70, 2000).double()).requires_grad_(), torch.rand(70, 2000).double()
+    plain = with_two_derivatives(lambda a: binary_cross_entropy_with_logits(a, t, reduction="none").sum(dim=1), a)
+    torch.testing.assert_close(with_two_derivatives(lambda a: sigmoid_losses(a, t), a), plain, atol=1e-3, rtol=1e-4)
+    [gradient] = torch.autograd.grad(sigmoid_losses(a, t).mean(), a)
+    torch.testing.assert_close(gradient, (a.sigmoid() - t) / 70)
+
+
+@given(st.integers(8, 50), st.sampled_from([1, 2, 4, 8]), st.integers(2, 20), st.sampled_from([0, 0.1, 1, 2]))
+def test_the_cut_by_blocks(frames, segments, size, density):
+    A = (np.random.default_rng(frames).random((frames, frames)) + density - 1).clip(0, 1)
+    A += A.T + density * np.eye(frames)
+    assert normalised_cut_by_blocks(lambda *spans: A[spans], 0, frames, segments, size) == normalised_cut(A, segments)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("limits", [{"LONG": 16, "_ROWS_AT_ONCE": 7}, {"_LEAST_BLOCK": 5}])
+def test_tdn_in_parts(monkeypatch, device, cut, limits):
+    torch.manual_seed(0)
+    encoder, x = TDNEncoder(6, cut).double().to(device), torch.randn(4, 70, 6, device=device).double()
+
+    def results():
+        values, _, segments = encoder.encode(x, [70, 9, 70, 65])
+        return values, segments, torch.autograd.grad(values.sin().sum(), list(encoder.parameters()))
+
+    whole = results()
+    for name, value in limits.items():
+        monkeypatch.setattr(mixing, name, value)
+    torch.testing.assert_close(results(), whole)
+
+
+def test_a_long_video_keeps_memory_in_proportion():
+    def kept_cells(frames):
+        sizes = {}
+
+        def note(tensor):
+            sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+            return tensor
+
+        with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+            TDNEncoder(4, cut=False)(torch.randn(1, frames, 4))
+        return sum(sizes.values())
+
+    assert kept_cells(4000) < 2.1 * kept_cells(2000)
+
+
+def test_a_compiled_tdn_agrees():
+    encoder, x = TDNEncoder(6), torch.randn(2, 20, 6)
+    torch.testing.assert_close(torch.compile(encoder, backend="eager")(x), encoder(x))
