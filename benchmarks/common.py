@@ -8,7 +8,7 @@ from pathlib import Path
 DATA = Path(os.environ.get("LABELGRAPH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
-def side_by_side(jobs, seconds=3.0, least=3):
+def side_by_side(jobs, seconds=3.0, least=3, clock=time.perf_counter):
     """The median seconds of each job. The jobs take turns, so that a busy machine slows all alike."""
     times = {name: [] for name in jobs}
     for job in jobs.values():
@@ -16,9 +16,9 @@ def side_by_side(jobs, seconds=3.0, least=3):
     end = time.perf_counter() + seconds
     while time.perf_counter() < end or len(next(iter(times.values()))) < least:
         for name, job in jobs.items():
-            start = time.perf_counter()
+            start = clock()
             job()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(clock() - start)
     return {name: sorted(values)[len(values) // 2] for name, values in times.items()}
 
 

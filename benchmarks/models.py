@@ -1,20 +1,27 @@
 """Training steps and inference, beside plain PyTorch versions of the same networks and beside their limits.
 
-Usage: python benchmarks/models.py [sinn] [silstm] [tdn] [--device cuda]
+Usage: python benchmarks/models.py [sinn] [silstm] [tdn] [long-video] [refiner] [--device cuda] [--clock processor]
 """
 
 import argparse
-import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import torch
 from common import DATA, report, side_by_side
+from scipy.sparse import random_array
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, relu
 
 import labelgraph as lg
-from labelgraph_models import LayeredLoss, create_model
+from labelgraph_models import LayeredLoss, create_model, predict
 from labelgraph_models.networks.encoders.cut import normalised_cut, segment_count
+from labelgraph_models.networks.refiner.edge_evidence import EdgeEvidence
+from labelgraph_models.networks.refiner.refiner import Refiner
 
 
 class DenseMaskedSINN(nn.Module):
@@ -79,6 +86,15 @@ class BareProducts(nn.Module):
         return self.classifier(x)
 
 
+@cache
+def youtube_graph():
+    """YouTube-8M's taxonomy, with the edges that its training rows show. Without the data, a graph of its shape."""
+    if not DATA.is_dir():
+        return youtube_shaped_graph()
+    taxonomy = lg.from_taxonomy(DATA / "features/yt8m/vocabulary.csv")
+    return lg.learn_edges(taxonomy, DATA / "features/yt8m/video_train.npz")
+
+
 def youtube_shaped_graph(verticals=25, entities=3862):
     """About ten edges a label in each H mask."""
     rng, labels = np.random.default_rng(0), verticals + np.arange(entities)
@@ -123,9 +139,16 @@ def measure(title, contenders, limit):
     return times
 
 
+def peak_memory(device):
+    """The GPU's, or else that of the whole process."""
+    if device.startswith("cuda"):
+        return f"{torch.cuda.max_memory_allocated(device) / 2**30:.2f} GB"
+    return f"{int(Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0]) / 2**20:.2f} GB"
+
+
 def sinn(device):
     cases = [
-        ("YouTube-8M's shape", youtube_shaped_graph(), 1152, 1024),
+        ("YouTube-8M" if DATA.is_dir() else "YouTube-8M's shape", youtube_graph(), 1152, 1024),
         ("MultiTHUMOS", lg.load("multithumos"), 4096, 1024),
     ]
     if DATA.is_dir():
@@ -143,11 +166,11 @@ def sinn(device):
         models["sinn"] = create_model("sinn", graph, width)
         if len(graph.names) > 10_000:
             jobs(models["sinn"], graph, x)[0]()
-            report(f"{title}, peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+            report(f"{title}, peak memory", peak_memory(device))
         else:
             models["dense-masked"] = DenseMaskedSINN(graph, width)
         models["paper"] = create_model("sinn", graph, width, paper=True)
-        measure(title, {name: jobs(model, graph, x) for name, model in models.items()}, "logistic")
+        measure(title, {name: jobs(model, graph, x) for name, model in models.items()}, "linear")
 
 
 def silstm(device):
@@ -157,7 +180,7 @@ def silstm(device):
 
 
 def tdn(device):
-    graph, lengths = youtube_shaped_graph(), np.linspace(120, 300, 16).astype(int).tolist()
+    graph, lengths = youtube_graph(), np.linspace(120, 300, 16).astype(int).tolist()
     bare = BareProducts(1152, len(graph.names), sum(map(segment_count, lengths)), len(lengths))
     contenders = {"bare": jobs(bare, graph, torch.randn(sum(lengths), 1152, device=device))}
     contenders["tdn"] = jobs(
@@ -174,10 +197,43 @@ def tdn(device):
     report("TDN, the cut's share of a step", f"{times['cut'] / times['step']:.1%}")
 
 
+def long_video_step(graph, frames, device):
+    model, x = create_model("tdn", graph, 1152).to(device), torch.randn(1, frames, 1152, device=device)
+    optimiser, start = torch.optim.Adam(model.parameters(), fused=True), time.process_time()
+    LayeredLoss(graph)(model(x), torch.zeros(1, len(graph.labels))).backward()
+    optimiser.step()
+    return f"{peak_memory(device)}, {time.process_time() - start:.0f} s of processor time"
+
+
+def long_video(device):
+    """Each step has a new process, so that the peak is its own."""
+    for frames in (3000, 12_000, 30_000):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            figures = process.submit(long_video_step, youtube_graph(), frames, device).result()
+        report(f"TDN, a step on {frames:,} frames", figures)
+
+
+def refiner(device):
+    graph, x = youtube_graph(), np.random.default_rng(0).normal(size=(4000, 1152)).astype(np.float32)
+    plain, refined = (create_model("flat", graph, 1152, trunk=[1024, 1024]).to(device) for _ in range(2))
+    present = random_array((10_000, len(graph.names)), density=1e-3, format="csr", rng=0) > 0
+    counts = torch.from_numpy(present.sum(axis=0))
+    refined.refiner = Refiner(graph, counts, None, EdgeEvidence.counted(graph, present), hidden=8).to(device)
+    for weights in (refined.refiner.first, refined.refiner.first_bias, refined.refiner.last):
+        weights.normal_(std=0.3)
+    times = side_by_side({"plain": partial(predict, plain, x), "refined": partial(predict, refined, x)}, least=5)
+    report("predict with a refiner that reads the edges", f"{times['refined'] / times['plain']:.2f}× the plain network")
+
+
+PARTS = {"sinn": sinn, "silstm": silstm, "tdn": tdn, "long-video": long_video, "refiner": refiner}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["sinn", "silstm", "tdn"])
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--clock", choices=["wall", "processor"], default="wall", help="processor: for a busy machine")
     arguments = parser.parse_args()
+    if arguments.clock == "processor":
+        side_by_side = partial(side_by_side, clock=time.process_time)
     for part in arguments.parts:
-        {"sinn": sinn, "silstm": silstm, "tdn": tdn}[part](arguments.device)
+        PARTS[part](arguments.device)

@@ -62,7 +62,7 @@ def messages_into(model: LabelNetwork, x: Tensor, label: str, **inputs: Any) -> 
         return weights[-1]
 
     if evidence and not _has_weights(model):
-        wires, hook = evidence.wires, evidence.product.register_forward_pre_hook(watched)
+        wires, hook = evidence.wires, evidence.in_use.register_forward_pre_hook(watched)
     else:
         wiring = _edge_messages(model).wiring
         wires, hook = wiring.wires, wiring.register_forward_pre_hook(watched)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, silu
+from torch.nn.functional import silu
 
 from labelgraph.graph import LabelGraph
 from labelgraph_models.networks.constants import Selection
 from labelgraph_models.networks.frames import Frames
 from labelgraph_models.networks.output import Scores
 from labelgraph_models.networks.pools import MeanPool, Pooled
-from labelgraph_models.networks.products import in_chunks
+from labelgraph_models.networks.products import in_chunks, transposed
 from labelgraph_models.networks.refiner.edge_evidence import EdgeEvidence
 from labelgraph_models.networks.refiner.neighbours import Neighbours
 
@@ -34,7 +34,8 @@ class RefinedState(NamedTuple):
 
 def correction(signals: Tensor, first: Tensor, first_bias: Tensor, last: Tensor) -> Tensor:
     """The small network that all nodes share: from (signals, cells) to (cells). Weights may have a batch axis."""
-    return (last[..., None, :] @ silu(first @ signals + first_bias[..., None]))[..., 0, :]
+    hidden = (first @ signals).add_(first_bias[..., None])
+    return (last[..., None, :] @ silu(hidden, inplace=not hidden.requires_grad))[..., 0, :]
 
 
 class Refiner(nn.Module):
@@ -90,7 +91,7 @@ class Refiner(nn.Module):
 
         def of_chunk(*chunk: Tensor) -> Tensor:
             signals = signals_of(*chunk)
-            return correction(signals.flatten(1), *weights).view(signals.shape[1:]).T
+            return transposed(correction(signals.flatten(1), *weights).view(signals.shape[1:]))
 
         return in_chunks(of_chunk, max(16, _CHUNK_CELLS // logits.shape[1]), logits, *votes)
 
@@ -100,8 +101,9 @@ class Refiner(nn.Module):
         log_counts = self.counts.float().log1p()[:, None]
 
         def signals(logits: Tensor, *votes: Tensor) -> Tensor:
-            labels, by_node = self.labels(logits), logits.T.contiguous()
-            own = [by_node, log_counts, labels.amax(dim=1), logsigmoid(labels).logsumexp(dim=1)]
+            labels, by_node = self.labels(logits), transposed(logits)
+            expected_labels = labels.sigmoid().sum(dim=1).clamp(min=1e-30)
+            own = [by_node, log_counts, labels.amax(dim=1), expected_labels.log()]
             parts = [*own, *(vote.T for vote in votes), *evidence(by_node)]
             return torch.stack([part.expand_as(by_node) for part in parts])
 
