@@ -40,7 +40,7 @@ def test_the_list_decides_the_sense():
 def test_actions_get_verbs_and_compounds_several_senses():
     run, fall, phrase, compound = lg.choose_senses(["Run", "Fall", "Holding a phone/camera", "BasketballPass"])
     assert ".v." in run.synsets[0] and ".v." in fall.synsets[0]
-    assert phrase.synsets[0].startswith("hold.v.") and phrase.synsets[1:] == ("telephone.n.01", "camera.n.01")
+    assert phrase.synsets == ("hold.v.02", "telephone.n.01", "camera.n.01")
     assert compound.synsets[1] == "basketball.n.01"
     assert ".n." in heads(["Run", "Fall"], pos="noun")[0]
 
