@@ -148,7 +148,7 @@ class Loop:
         rng = np.random.default_rng([settings.seed, self.progress.step, 1])
         seed_random_state(device, int(rng.integers(1 << 62)) + (0 if device.type == "cpu" else team.rank))
         lengths = self._lengths[places]
-        time = int(lengths.clip(max=settings.window).max())
+        time = int(min(lengths.max(), settings.window or math.inf))
         # A window is centred on a random frame and moved inside, so that both ends of a video are seen too.
         starts = (rng.integers(lengths) - time // 2).clip(0, (lengths - time).clip(0))
         is_hidden = rng.random(len(places)) < settings.observation_dropout
