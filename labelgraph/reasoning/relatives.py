@@ -13,7 +13,7 @@ _SHARED_CONCEPTS, _SHARED_EDGE = 0.05, 0.02
 
 
 def relatives(graph: LabelGraph, labels: NDArray[np.int64], trust: NDArray[np.floating]) -> csr_array:
-    """`labels` × `graph.labels`: weights that add up to 1, or none for a label that is like no other.
+    """`labels` × `graph.labels`: weights whose sizes add up to 1, or none for a label that is like no other.
 
     Args:
         labels: Places in `graph.labels`.
@@ -35,12 +35,19 @@ def relatives(graph: LabelGraph, labels: NDArray[np.int64], trust: NDArray[np.fl
     for start in range(0, len(labels), step):
         rows = slice(start, start + step)
         own = labels[rows]
-        likeness = (vectors[own] @ vectors.T).clip(0) ** 2
+        likeness = _likeness(vectors[own] @ vectors.T)
         likeness += (_SHARED_CONCEPTS * lineages[own] @ lineages.T + _SHARED_EDGE * edges[own]).toarray()
         likeness *= trust
         likeness[np.arange(len(own)), own] = 0
         columns[rows] = np.argpartition(-likeness, most - 1, axis=1)[:, :most]
-        weights[rows] = np.take_along_axis(likeness, columns[rows], axis=1)
-    weights /= weights.sum(axis=1, keepdims=True).clip(1e-12)
+        # Kernel ridge regression, so that relatives that are like each other count once.
+        chosen = vectors[columns[rows]] * trust[columns[rows], None] ** 0.5
+        kernel = _likeness(chosen @ chosen.mT) + np.eye(most)
+        weights[rows] = np.linalg.solve(kernel, np.take_along_axis(likeness, columns[rows], axis=1)[..., None])[..., 0]
+    weights /= abs(weights).sum(axis=1, keepdims=True).clip(1e-12)
     starts = np.arange(len(labels) + 1) * most
     return csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(labels), count))
+
+
+def _likeness(cosines: NDArray[np.floating]) -> NDArray[np.floating]:
+    return cosines.clip(0) ** 2

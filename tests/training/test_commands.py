@@ -78,7 +78,9 @@ def test_compare_prints_a_verdict_and_plots(cli, files):
     text = cli(
         "compare", *TRAIN[1:], "rows.npz", "--epochs", 1, "--seeds", 2, "--set", "trunk=4", "--plot", "gain.png"
     ).stdout
-    assert "shuffled graph" in text and "logistic" not in text and "±" in text and text.splitlines()[-1].startswith("The ")
+    assert (
+        "shuffled graph" in text and "logistic" not in text and "±" in text and text.splitlines()[-1].startswith("The ")
+    )
     assert Image.open("gain.png").width > 500
 
 

@@ -12,6 +12,8 @@ from labelgraph.reasoning.relatives import relatives
 _LEAST_SHARE = 0.03
 _HALF_TRUSTED = 3
 """A label of this many samples tells its relatives half as much as a common one."""
+_LENGTH = 0.9
+"""Of a borrowed classifier, beside its relatives'. At 1 it would take many of their own samples."""
 _MOST_STRETCH = 4.0
 
 
@@ -28,7 +30,7 @@ def borrow_from_relatives(
     labels = np.flatnonzero(shares >= _LEAST_SHARE)
     trust = 1 - _HALF_TRUSTED / (counts + _HALF_TRUSTED)
     weights = relatives(graph, labels, trust)
-    has_relatives = weights.sum(axis=1) > 0
+    has_relatives = abs(weights).sum(axis=1) > 0
     labels, weights = labels[has_relatives], weights[has_relatives]
     if not len(labels):
         return labels
@@ -36,10 +38,10 @@ def borrow_from_relatives(
     classifiers = _Classifiers(network, graph)
     own = classifiers.read()
     centre = own[counts > 0].mean(axis=0)
-    borrowed = weights @ own - centre
+    borrowed = weights @ (own - centre)
     # A mean of several classifiers is shorter than each, and would lose to all of them.
-    lengths = weights @ np.linalg.norm(own - centre, axis=1)
-    stretch = (lengths / np.linalg.norm(borrowed, axis=1).clip(1e-9)).clip(1, _MOST_STRETCH)
+    lengths = _LENGTH * abs(weights) @ np.linalg.norm(own - centre, axis=1)
+    stretch = (lengths / np.linalg.norm(borrowed, axis=1).clip(1e-9)).clip(max=_MOST_STRETCH)
     share = shares[labels, None]
     own[labels] = centre + (1 - share**2) * (own[labels] - centre) + share * stretch[:, None] * borrowed
     classifiers.write(own, labels)

@@ -19,6 +19,7 @@ from labelgraph_models.training.supervision import Supervision
 _CANDIDATES = Path(__file__).with_name("candidates.yaml")
 _FOR_ROWS = {"none": "flat", "dense": "binn", "edges": "sinn"}
 _FOR_FRAMES = {"none": "lstm", "dense": "bilstm", "edges": "silstm"}
+_FOR_WHOLE_VIDEOS = {"none": "tcn", "dense": "bilstm", "edges": "tcn-sinn"}
 
 
 class Candidate(NamedTuple):
@@ -27,9 +28,11 @@ class Candidate(NamedTuple):
     """Complete."""
 
 
-def default_model(samples: Samples, messages: MessageKind) -> str:
-    """The network that suits the data."""
-    return (_FOR_FRAMES if samples.is_per_frame else _FOR_ROWS)[messages]
+def default_model(samples: Samples, settings: Settings, messages: MessageKind) -> str:
+    """The network that suits the data. An LSTM can stream, but a convolution makes more of the frames ahead."""
+    if not samples.is_per_frame:
+        return _FOR_ROWS[messages]
+    return (_FOR_WHOLE_VIDEOS if settings.look_ahead and not settings.paper else _FOR_FRAMES)[messages]
 
 
 def candidates(settings: Settings, rows: Supervision) -> list[Candidate]:
@@ -41,7 +44,7 @@ def candidates(settings: Settings, rows: Supervision) -> list[Candidate]:
     found: dict[Settings, Candidate] = {}
     for entry in yaml.safe_load(_CANDIDATES.read_text("utf-8"))[_kind(settings, rows, encoder)]:
         if samples.width >= entry.get("least_width", 0):
-            preset = entry["settings"] | ({"epochs": 5} if settings.backbone else {})
+            preset = entry["settings"] | ({"most_epochs": 5} if settings.backbone else {})
             complete = completed(settings, preset, rows, encoder, rows.graph)
             found.setdefault(complete, Candidate(entry["about"], complete))
     return list(found.values())

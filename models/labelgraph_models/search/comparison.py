@@ -149,7 +149,7 @@ class _Comparison:
         settings = settings.model_copy(update=changes)
         if contender == "binn":
             return settings.updated(
-                {"messages": "dense"} if settings.model else {"model": default_model(self.samples, "dense")}
+                {"messages": "dense"} if settings.model else {"model": default_model(self.samples, settings, "dense")}
             )
         has_messages = settings.model and (settings.messages or model_class(settings.model).message_kind) != "none"
         return settings.updated({"messages": "none"}) if has_messages else settings

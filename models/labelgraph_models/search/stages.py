@@ -66,7 +66,7 @@ def _with_model(search: Search) -> Settings:
     settings = search.settings
     if settings.model is not None:
         return settings
-    flat, with_messages = (default_model(search.split.train.samples, kind) for kind in ("none", "edges"))
+    flat, with_messages = (default_model(search.split.train.samples, settings, kind) for kind in ("none", "edges"))
     if not settings.use_graph:
         return settings.updated({"model": flat})
     if settings.use_edges or (settings.use_edges is None and (settings.paper or not search.tunes)):
@@ -87,7 +87,7 @@ def try_messages(search: Search) -> None:
     if not (is_open and search.tunes and len(search.graph.edges) and validation and validation.judges_labels):
         return
     flat = search.best
-    chosen = flat.candidate.settings.updated({"model": default_model(rows.samples, "edges")})
+    chosen = flat.candidate.settings.updated({"model": default_model(rows.samples, settings, "edges")})
     if _refines(search) and not _can_afford(search, chosen):  # the refiner tests the edges at a small part of the cost
         return
     graph = without_validation_edges(rows, validation)

@@ -14,7 +14,8 @@ from labelgraph_models.training.supervision import Supervision
 from labelgraph_models.training.validation import Validation
 
 _WORTHS = (0.0, 0.5, 1.5)
-_USUAL_WORTH = 0.5
+_SHARE_TAKEN = 0.1
+"""Under a softmax, a new label wins training rows of others: this share of as many as the rarest label has."""
 _MOST_PROBE_ROWS = 1000
 _LEAST_VALIDATION_ROWS = 200
 
@@ -23,10 +24,8 @@ def chosen_worth(model: LabelNetwork, rows: Supervision, validation: Validation 
     """How many samples a label's relatives count as."""
     if settings.borrow is not None:
         return settings.borrow
-    if model.softmax_groups and rows.coarse_shares.any():  # the guesses give every class its share of the rows
-        return 0.0
     if validation is None or not validation.judges_labels or len(validation) < _LEAST_VALIDATION_ROWS:
-        return _USUAL_WORTH if rows.coarse_shares.any() else 0.0
+        return 0.0
 
     def score(worth: float) -> float:
         lean_on_relatives(trial := deepcopy(model), rows, worth)
@@ -43,7 +42,7 @@ def can_borrow(model: LabelNetwork, settings: Settings) -> bool:
 def lean_on_relatives(model: LabelNetwork, rows: Supervision, worth: float) -> int:
     """Change the weights in place. Returns how many labels had no sample, and got a classifier.
 
-    A rare label keeps its mean logit. A new one competes as the rarest labels with samples do: on equal terms if
+    A rare label keeps its mean score. A new one competes as the rarest labels with samples do: on equal terms if
     the classes are even, and hardly at all at the end of a long tail.
     """
     graph, counts = model.graph, model.sample_counts
@@ -55,15 +54,23 @@ def lean_on_relatives(model: LabelNetwork, rows: Supervision, worth: float) -> i
     before = _logits(model, rows)
     changed = borrow_from_relatives(model, graph, counts, worth)
     after, new = _logits(model, rows), changed[counts[changed] == 0].tolist()
-    shifts = (before - after).mean(dim=0)
     fewest = label_counts[label_counts > 0].min()
     rarest = graph.label_nodes[(label_counts > 0) & (label_counts <= 2 * fewest)].tolist()
     if model.softmax_groups:
-        shifts[new] = before[:, rarest].mean() - after[:, new].mean(dim=0)
+        levels = before.mean(dim=0)
+        levels[new] = levels[rarest].mean()
+        shifts = levels - after.mean(dim=0)
+        if new:
+            share = _SHARE_TAKEN * len(new) * fewest / rows.present.shape[0]
+            seen = graph.label_nodes[label_counts > 0].tolist()
+            margins = (after + shifts)[:, seen].amax(dim=1) - (after + shifts)[:, new].amax(dim=1)
+            shifts[new] += margins.quantile(min(share, _SHARE_TAKEN))
+        shifts = shifts[changed.tolist()]
     else:
-        rate = min(0.5 * fewest / len(rows.samples.target_rows()), float(before[:, rarest].sigmoid().mean()))
-        shifts[new] = _shifts_to_rate(after[:, new], rate)
-    model.projection.bias[changed.tolist()] += shifts[changed.tolist()].to(model.projection.bias)
+        rates = before.sigmoid().mean(dim=0)
+        rates[new] = rates[rarest].mean().clamp(max=fewest / rows.present.shape[0]) / 2
+        shifts = _shifts_to_rates(after[:, changed.tolist()], rates[changed.tolist()])
+    model.projection.bias[changed.tolist()] += shifts.to(model.projection.bias)
     return len(new)
 
 
@@ -77,9 +84,9 @@ def _logits(model: LabelNetwork, rows: Supervision) -> Tensor:
     return torch.cat([real_rows(output.nodes, output.lengths).float() for output in outputs])
 
 
-def _shifts_to_rate(logits: Tensor, rate: float) -> Tensor:
-    """What to add to each column for its mean probability to be `rate`."""
+def _shifts_to_rates(logits: Tensor, rates: Tensor) -> Tensor:
+    """What to add to each column for its mean probability to be its rate."""
     shifts = logits.new_zeros(logits.shape[1])
     for _ in range(20):
-        shifts += (rate / (logits + shifts).sigmoid().mean(dim=0).clamp(min=1e-30)).log()
+        shifts += (rates.clamp(min=1e-30) / (logits + shifts).sigmoid().mean(dim=0).clamp(min=1e-30)).log()
     return shifts

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph_models.data.samples import Rows, Samples
 from labelgraph_models.networks.encoders.encoder import Encoder
@@ -26,6 +27,8 @@ _PAPER_WINDOW, _WINDOW = 32, 96
 
 def for_data(settings: Settings, samples: Samples, graph: LabelGraph) -> Settings:
     """With what the form of the data decides."""
+    if (settings.interference or settings.channel_dropout) and (settings.backbone or not samples.is_sequence):
+        raise InputError("interference and channel_dropout are for sequences of features. For rows, use input_dropout.")
     settings = settings.filled({"close_labels": samples.is_hierarchical})
     has_softmax = not (settings.paper or settings.close_labels or settings.positives_only)
     usual = "z+l2" if settings.paper or samples.width >= _LEAST_FOR_L2 else "z"
@@ -62,7 +65,9 @@ def completed(
     values["input_dropout"] = round(values["input_dropout"] * can_spare, 2)
     if samples.is_per_frame:
         values.setdefault("window", _WINDOW if encoder.needs_sequences and not settings.paper else _PAPER_WINDOW)
-    settings = settings.filled({name: value for name, value in values.items() if name != "epochs"})
+    # A step with many labels is slow.
+    most_epochs = values.pop("most_epochs", 50 if len(graph.labels) < MANY_LABELS else 32)
+    settings = settings.filled(values)
 
     count = int(visits(settings, rows).sum())
     frames = _frames_a_visit(settings, samples, encoder)
@@ -70,14 +75,11 @@ def completed(
     steps_an_epoch = math.ceil(count / (settings.batch_size or 1))
     if settings.steps:
         epochs = math.ceil(settings.steps / steps_an_epoch)
-    elif "epochs" in values:
-        epochs = values["epochs"]
     elif count >= MANY_ROWS or count * frames >= 5 * MANY_ROWS:
         epochs = 10
     else:
-        most = 50 if len(graph.labels) < MANY_LABELS else 32  # their steps are slow
-        epochs = int(np.clip(round(_USUAL_STEPS / steps_an_epoch), 10, most))
-    settings = settings.filled({"epochs": epochs})
+        epochs = max(round(_USUAL_STEPS / steps_an_epoch), 10)
+    settings = settings.filled({"epochs": epochs if settings.steps else min(epochs, most_epochs)})
     return settings.filled(
         {
             "patience": max(5, (settings.epochs or 0) // 2),

@@ -102,7 +102,9 @@ def _agreeing(settings: Settings, model: LabelNetwork) -> Settings:
 
 
 def _preset(model: LabelNetwork, width: int) -> dict[str, Any]:
-    if model.paper or model.backbone is not None:
+    if model.backbone is not None:
+        return PLAIN | {"most_epochs": 5, "batch_size": 16}
+    if model.paper:
         return PLAIN
     if model.options["trunk"]:
         return _WITH_TRUNK

@@ -18,6 +18,7 @@ from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.dropout import Dropout
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.networks.observation import all_nodes_called
+from labelgraph_models.training.augmentation import window_starts, with_lasting_noise
 from labelgraph_models.training.cost import multiplications, training_cost
 from labelgraph_models.training.defaults import visits
 from labelgraph_models.training.hardware import Team, mixed_precision_pays, own_random_state, seed_random_state
@@ -67,7 +68,7 @@ class Loop:
         self._optimiser = make_optimiser(model, settings)
         self._dropouts = [module for module in model.modules() if isinstance(module, Dropout)]
         self._stops_early = validation is not None and validation.judges_labels
-        self._lengths = self.samples.lengths
+        self._lengths, self._mean = self.samples.lengths, model.normaliser.mean.cpu()
         self._is_mixed = settings.mixed_precision
         if self._is_mixed is None:
             each_step = multiplications(model, self.samples) / self.steps_an_epoch
@@ -125,9 +126,9 @@ class Loop:
         batch, observed, share_of_batch = self._own_batch(places)
         assert batch.targets is not None
         with torch.autocast(self.model.device.type, torch.bfloat16, enabled=bool(self._is_mixed)):
-            guesses = self._self_training(batch) if self._self_training else None
+            targets = self._self_training(batch) if self._self_training else Implied(batch.targets)
             output = network(batch.features.to(self.model.normaliser.mean.dtype), batch.lengths, observed)
-        loss = batch_loss(self._loss, self.model.graph, output, Implied(batch.targets, guesses)) * share_of_batch
+        loss = batch_loss(self._loss, self.model.graph, output, targets) * share_of_batch
         self._optimiser.zero_grad()
         (loss * team.size).backward()
         if not math.isfinite(value := team.total(loss.detach())):
@@ -149,8 +150,7 @@ class Loop:
         seed_random_state(device, int(rng.integers(1 << 62)) + (0 if device.type == "cpu" else team.rank))
         lengths = self._lengths[places]
         time = int(min(lengths.max(), settings.window or math.inf))
-        # A window is centred on a random frame and moved inside, so that both ends of a video are seen too.
-        starts = (rng.integers(lengths) - time // 2).clip(0, (lengths - time).clip(0))
+        starts = window_starts(lengths, time, rng)
         is_hidden = rng.random(len(places)) < settings.observation_dropout
         rows_each = lengths.clip(max=time) if self.samples.is_per_frame else np.ones(len(places))
         own = np.array_split(np.arange(len(places)), team.size)[team.rank]
@@ -158,7 +158,8 @@ class Loop:
         own = own if len(own) else np.zeros(1, int)  # a process with nothing to do must still take part
         for dropout in self._dropouts:
             dropout.first_row = int(own[0])
-        batch = self.samples.batch(places[own], starts[own], time).to(device)
+        batch = self.samples.batch(places[own], starts[own], time)
+        batch = with_lasting_noise(batch, self.samples, self._mean, settings, rng, own, len(places)).to(device)
         if (observed := true_values(batch, self._observed)) is not None:
             observed[torch.from_numpy(is_hidden[own])] = torch.nan
         return batch, observed, share_of_batch

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from labelgraph_models.data.samples import Batch
 from labelgraph_models.inference.prediction import output_for, real_rows
+from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.constants import GraphModule
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.networks.products import MaskedSum
@@ -22,8 +23,8 @@ _FIRMNESS = 0.85
 """At 1 the shares are met exactly. They are estimates, so the guesses may differ from them."""
 _SCALING_ROUNDS = 10
 _MOST_PROBE_CELLS, _MOST_PROBE_ROWS = 1 << 23, 5000
-_SIGMOIDS_FROM = 0.25
-"""The share of a run after which a teacher with sigmoids knows more than the loss does by itself."""
+_WARM_UP = 0.2
+"""The share of a run in which coarse rows sit out. From the start, they would drown what tells members apart."""
 
 
 class SelfTraining(GraphModule):
@@ -46,9 +47,11 @@ class SelfTraining(GraphModule):
         self.register_buffer("is_teaching", torch.tensor(False))
         below, fine = labels_below(graph), supervision.fine_targets
         counts = fine.present().sum(axis=0)
+        with_members = (fine.present() + fine.present() @ below.T).sum(axis=0)  # a parent may have gone unmarked
+        self._has_fine_rows = bool(counts[graph.label_nodes].any())
         self.above = MaskedSum(below.T.tocsr()) if use_graph else None
         # A member's rate is its count over its concept's. A concept of few rows still has one member in each.
-        totals = np.maximum(counts + 1, below.sum(axis=1) / 2) if use_graph else fine.known_counts() + 1
+        totals = np.maximum(with_members + 1, below.sum(axis=1) / 2) if use_graph else fine.known_counts() + 1
         self.register_constants(is_label=graph.is_label, label_counts=counts + 0.5, totals=totals)
         parents, members = below.nonzero()
         self.register_indices(parents=parents, members=members)
@@ -62,7 +65,7 @@ class SelfTraining(GraphModule):
     @torch.no_grad()
     def refresh(self, model: nn.Module, done: float) -> None:
         """Take over the network's weights, after the share `done` of its run, and scale the guesses again."""
-        if not self._has_softmax and done < _SIGMOIDS_FROM:
+        if done < _WARM_UP and self._has_fine_rows:
             return
         self.teacher.load_state_dict(model.state_dict())
         self.is_teaching.fill_(True)
@@ -78,15 +81,17 @@ class SelfTraining(GraphModule):
             self.offsets.add_((wanted / found).log()).mul_(_FIRMNESS)
 
     @torch.no_grad()
-    def forward(self, batch: Batch) -> Tensor | None:
-        """Like the batch's targets: a probability for each guessed label, and NaN elsewhere."""
-        if not self.is_teaching:
-            return None
+    def forward(self, batch: Batch) -> Implied:
+        """The batch's targets, with a probability for each guessed label."""
         assert batch.targets is not None
-        logits, targets = output_for(self.teacher, batch).nodes.flatten(0, -2), batch.targets.flatten(0, -2)
+        targets = batch.targets.flatten(0, -2)
         is_guessed = self._is_guessed(targets)
-        guesses = self._probabilities(logits.float(), targets, is_guessed)
-        return torch.where(is_guessed, guesses, torch.nan).view_as(batch.targets)
+        if not self.is_teaching:
+            sits_out = is_guessed.any(dim=1, keepdim=True) & (self.above is not None)
+            return Implied(targets.masked_fill(sits_out, torch.nan).view_as(batch.targets))
+        logits = output_for(self.teacher, batch).nodes.flatten(0, -2).float()
+        guesses = torch.where(is_guessed, self._probabilities(logits, targets, is_guessed), torch.nan)
+        return Implied(batch.targets, guesses.view_as(batch.targets))
 
     def _is_guessed(self, targets: Tensor) -> Tensor:
         is_unknown = targets.isnan() & self.is_label.bool()

@@ -49,6 +49,8 @@ class DataSettings(_Group):
     backbone: str | None = None
     normalise: Annotated[Literal["none", "z", "l2", "z+l2"], _lower_case] | None = None
     input_dropout: Fraction | None = None
+    channel_dropout: Fraction | None = None
+    interference: Amount | None = None
     window: PositiveInt | None = None
     observe: Annotated[tuple[str, ...], _as_list] | None = None
     observation_dropout: Fraction = 0.3

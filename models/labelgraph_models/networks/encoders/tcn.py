@@ -12,7 +12,7 @@ from labelgraph_models.networks.frames import real_frames
 
 
 class TCNEncoder(Encoder):
-    """Residual convolutions over three frames that lie 1, 2, 4, ... apart. The result is joined to the input.
+    """Residual convolutions over three frames that lie 1, 2, 4, ... apart.
 
     Each frame sees the 2 (2^depth − 1) frames before it or, with `look_ahead`, half as many on either side.
     """
@@ -23,7 +23,7 @@ class TCNEncoder(Encoder):
     def __init__(
         self, in_features: int, hidden_size: int = 64, depth: int = 6, look_ahead: bool = False, dropout: float = 0.0
     ) -> None:
-        super().__init__(in_features + hidden_size)
+        super().__init__(hidden_size)
         self.look_ahead = look_ahead
         self.narrow = nn.Linear(in_features, hidden_size)
         self.norms = nn.ModuleList(nn.LayerNorm(hidden_size) for _ in range(depth))
@@ -36,7 +36,7 @@ class TCNEncoder(Encoder):
         for level, (norm, convolution) in enumerate(zip(self.norms, self.convolutions, strict=True)):
             taps = self._taps(norm(h) * is_real, dilation=2**level)
             h = h + self.dropout(gelu(convolution(taps)))
-        return torch.cat([x.to(h.dtype), h], dim=-1)
+        return h
 
     def _taps(self, h: Tensor, dilation: int) -> Tensor:
         """Each frame's three inputs side by side, so that the convolution is one matrix product."""
