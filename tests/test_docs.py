@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+import labelgraph
+import labelgraph_models
 from labelgraph_cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -41,6 +43,14 @@ def test_examples_and_links(cli, page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_demo_learns(capsys):
-    assert runpy.run_path(str(ROOT / "examples/digits.py"))["scores"]["accuracy"] > 0.95
+def test_the_demo_shows_a_gain(capsys):
+    accuracies = runpy.run_path(str(ROOT / "examples/digits.py"))["accuracies"]
+    assert accuracies["graph"] > max(accuracies[name] for name in ("fine-only", "flat", "self-trained")) + 0.02
     assert "Test accuracy" in capsys.readouterr().out
+
+
+def test_the_manual_names_every_public_name_and_setting():
+    reference, settings = ((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("reference", "settings"))
+    names = [*labelgraph.__all__, *labelgraph_models.__all__, *main.list_commands(None)]
+    assert [name for name in names if f"`{name}`" not in reference] == []
+    assert [name for name in labelgraph_models.Settings.model_fields if f"`{name}`" not in settings] == []

@@ -45,7 +45,7 @@ def compare(
     val: Any = None,
     seeds: int = 3,
     contenders: Sequence[str] | None = None,
-    coarse: str | None = None,
+    coarse: str | int | None = None,
     fine: float | None = None,
     loss: Loss | None = None,
     config: Config = None,
@@ -103,7 +103,7 @@ class _Comparison:
     test: Samples
     settings: Settings
     loss: Loss | None
-    coarse: str | None
+    coarse: str | int | None
     fine: float
 
     def __post_init__(self) -> None:

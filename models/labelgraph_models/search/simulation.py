@@ -43,7 +43,7 @@ def fine_samples(samples: Samples, graph: LabelGraph, fine: float, seed: int) ->
     return np.isin(np.arange(len(samples)), chosen)
 
 
-def coarsened(samples: Samples, graph: LabelGraph, layer: str, is_fine: np.ndarray) -> Samples:
+def coarsened(samples: Samples, graph: LabelGraph, layer: str | int, is_fine: np.ndarray) -> Samples:
     """The samples that aren't fine say only which nodes of the layer hold, by themselves or through a member."""
     assert samples.targets is not None
     nodes = np.arange(len(graph.names))[graph.span(layer)]
