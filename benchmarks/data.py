@@ -12,7 +12,7 @@ from common import DATA, report, side_by_side
 from sklearn.metrics import average_precision_score
 
 import labelgraph as lg
-from labelgraph.readers.samples.tfrecord import read_tfrecords
+from labelgraph.readers.samples.by_format.tfrecord import read_tfrecords
 from labelgraph_models import SINN, LayeredLoss, fit
 from labelgraph_models.data.sources import open_samples
 

@@ -25,9 +25,9 @@ from labelgraph.graph.structure import mask
 from labelgraph.progress import log, track
 from labelgraph.readers.reading import ReadOptions
 from labelgraph.readers.samples.annotated import Options, read_several, several
-from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.content.dataset import Dataset
+from labelgraph.readers.samples.content.splits import training_rows
 from labelgraph.readers.samples.seen_rows import witnesses
-from labelgraph.readers.samples.splits import training_rows
 from labelgraph.reasoning.verified import implied_sparsely
 
 POSITIVE_ODDS, NEGATIVE_ODDS = 2.0, 0.25

@@ -12,7 +12,7 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason
 from labelgraph.graph.structure import implied_membership, mask, renumbered
 from labelgraph.progress import log
-from labelgraph.readers.taxonomies.graph_yaml import edge_entries, read_edges
+from labelgraph.readers.taxonomies.documents.graph_yaml import edge_entries, read_edges
 
 _ACTIONS = ("remove", "remove_members", "positive", "negative")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from labelgraph.graph import LabelGraph
 from labelgraph.readers.reading import OPTION_NAMES
-from labelgraph.readers.taxonomies.graph_yaml import graph_document
+from labelgraph.readers.taxonomies.documents.graph_yaml import graph_document
 
 FILE_KEYS = (
     "labels", "taxonomy", "merge", "senses", "measure", "vectors", "ic", "extend", "attributes", "attribute_names",

@@ -11,8 +11,8 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import mask
 from labelgraph.metrics.answers import AnswerScores, judged_answers
+from labelgraph.readers.samples.content.scores import Scores
 from labelgraph.readers.samples.score_files import read_scored
-from labelgraph.readers.samples.scores import Scores
 from labelgraph.reasoning.calibration import Calibration
 from labelgraph.reasoning.hierarchy import Hierarchy
 from labelgraph.reasoning.pairs import Numbers

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from labelgraph.errors import InputError
 from labelgraph.graph.annotations import Annotations
 from labelgraph.progress import log
-from labelgraph.readers.samples.scores import Scores
+from labelgraph.readers.samples.content.scores import Scores
 from labelgraph.reasoning.candidates import Candidates, Correction, Doubles
 from labelgraph.reasoning.guarantee import Guarantee
 from labelgraph.reasoning.hierarchy import Hierarchy

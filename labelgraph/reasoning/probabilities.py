@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelgraph.errors import InputError
-from labelgraph.readers.samples.scores import Scores
+from labelgraph.readers.samples.content.scores import Scores
 from labelgraph.reasoning.logistic import fit_logistic
 from labelgraph.reasoning.pairs import Numbers
 

@@ -11,7 +11,7 @@ from labelgraph.errors import some
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.readers.reading import Reading
-from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.content.dataset import Dataset
 from labelgraph.reasoning.verified import implied_sparsely
 from labelgraph.views.text import aligned
 

@@ -64,7 +64,7 @@ def _csv(graph: LabelGraph, path: Path) -> None:
 def _yaml(graph: LabelGraph, path: Path) -> None:
     import yaml
 
-    from labelgraph.readers.taxonomies.graph_yaml import graph_document
+    from labelgraph.readers.taxonomies.documents.graph_yaml import graph_document
 
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     text = yaml.dump(

@@ -7,9 +7,9 @@ import pytest
 
 import labelgraph as lg
 from labelgraph.readers.samples import storage
-from labelgraph.readers.samples.feature_layout import as_floats
+from labelgraph.readers.samples.alignment.feature_layout import as_floats
+from labelgraph.readers.samples.content.request import Request
 from labelgraph.readers.samples.formats import read_source
-from labelgraph.readers.samples.request import Request
 from labelgraph_models.data.sources import open_samples
 
 X = np.array([[0.5, 1], [2, -3], [4, 5.25]], np.float32)

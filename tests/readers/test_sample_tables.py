@@ -14,8 +14,8 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 import labelgraph as lg
-from labelgraph.readers.samples import delimited, libsvm
 from labelgraph.readers.samples.annotated import label_names, read_annotations
+from labelgraph.readers.samples.by_format import delimited, libsvm
 from labelgraph_models import SINN, fit
 from labelgraph_models.data.sources import open_samples
 

@@ -13,16 +13,16 @@ from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.readers.reading import Reading, ReadOptions
-from labelgraph.readers.samples import feature_layout, matching
-from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.alignment import feature_layout, matching
+from labelgraph.readers.samples.alignment.joining import joined, links_of
+from labelgraph.readers.samples.alignment.label_copies import label_copies
+from labelgraph.readers.samples.alignment.merged_labels import in_merged_terms
+from labelgraph.readers.samples.cells.lexicon import Lexicon
+from labelgraph.readers.samples.content.dataset import Dataset
+from labelgraph.readers.samples.content.intervals import Intervals
+from labelgraph.readers.samples.content.request import FeatureColumn, Request
+from labelgraph.readers.samples.content.targets import Targets
 from labelgraph.readers.samples.formats import read_source
-from labelgraph.readers.samples.intervals import Intervals
-from labelgraph.readers.samples.joining import joined, links_of
-from labelgraph.readers.samples.label_copies import label_copies
-from labelgraph.readers.samples.lexicon import Lexicon
-from labelgraph.readers.samples.merged_labels import in_merged_terms
-from labelgraph.readers.samples.request import FeatureColumn, Request
-from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.tables.frames import is_frame
 
 Options = ReadOptions | Mapping[str, Any] | None

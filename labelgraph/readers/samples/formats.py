@@ -11,21 +11,21 @@ from scipy.sparse import issparse
 
 from labelgraph.errors import InputError
 from labelgraph.readers.reading import Format, choose_format
-from labelgraph.readers.samples.arff import read_arff
-from labelgraph.readers.samples.arrays import dataset_of, read_npy_dataset, read_npz_dataset
-from labelgraph.readers.samples.coco import is_coco, read_coco
-from labelgraph.readers.samples.dataset import Dataset
-from labelgraph.readers.samples.delimited import long_table, read_delimited
-from labelgraph.readers.samples.intervals import Intervals, class_files, intervals_of_document, read_class_files
-from labelgraph.readers.samples.libsvm import is_libsvm, read_libsvm
-from labelgraph.readers.samples.records import record_columns
-from labelgraph.readers.samples.request import Request
-from labelgraph.readers.samples.sample_tables import read_samples_table
-from labelgraph.readers.samples.series import table_of_columns
-from labelgraph.readers.samples.table_heads import with_evident_header
-from labelgraph.readers.samples.table_roles import text_test
-from labelgraph.readers.samples.tfrecord import read_tfrecords, shards_at
-from labelgraph.readers.samples.video_folders import array_files, read_video_folder
+from labelgraph.readers.samples.by_format.arff import read_arff
+from labelgraph.readers.samples.by_format.arrays import dataset_of, read_npy_dataset, read_npz_dataset
+from labelgraph.readers.samples.by_format.coco import is_coco, read_coco
+from labelgraph.readers.samples.by_format.delimited import long_table, read_delimited
+from labelgraph.readers.samples.by_format.libsvm import is_libsvm, read_libsvm
+from labelgraph.readers.samples.by_format.records import record_columns
+from labelgraph.readers.samples.by_format.tfrecord import read_tfrecords, shards_at
+from labelgraph.readers.samples.by_format.video_folders import array_files, read_video_folder
+from labelgraph.readers.samples.cells.series import table_of_columns
+from labelgraph.readers.samples.content.dataset import Dataset
+from labelgraph.readers.samples.content.intervals import Intervals, class_files, intervals_of_document, read_class_files
+from labelgraph.readers.samples.content.request import Request
+from labelgraph.readers.samples.tables.heads import with_evident_header
+from labelgraph.readers.samples.tables.roles import text_test
+from labelgraph.readers.samples.tables.sample_tables import read_samples_table
 from labelgraph.readers.tables.frames import PARQUET_SUFFIXES, frame_columns, is_frame, read_parquet
 from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, SHEET_SUFFIXES, read_table
 from labelgraph.readers.text.decoding import suffix_of

@@ -7,11 +7,11 @@ from labelgraph.errors import InputError, some
 from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.readers.reading import BLANK, ReadOptions
-from labelgraph.readers.samples.label_cells import LabelCells
-from labelgraph.readers.samples.lexicon import Lexicon
-from labelgraph.readers.samples.marks import mark_meanings, mark_of
-from labelgraph.readers.samples.pairing import paired_rows
-from labelgraph.readers.samples.series import Series
+from labelgraph.readers.samples.cells.lexicon import Lexicon
+from labelgraph.readers.samples.cells.marks import mark_meanings, mark_of
+from labelgraph.readers.samples.cells.series import Series
+from labelgraph.readers.samples.content.label_cells import LabelCells
+from labelgraph.readers.samples.content.pairing import paired_rows
 from labelgraph.readers.samples.storage import read_npz
 from labelgraph.readers.tables.tabular import read_table
 from labelgraph.readers.text.decoding import suffix_of

@@ -14,20 +14,20 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.progress import log
 from labelgraph.readers.reading import Reading, ReadOptions
+from labelgraph.readers.samples.alignment.matching import title_nodes
 from labelgraph.readers.samples.annotated import read_annotations
-from labelgraph.readers.samples.dataset import Dataset
-from labelgraph.readers.samples.delimited import long_table, read_delimited
+from labelgraph.readers.samples.by_format.delimited import long_table, read_delimited
+from labelgraph.readers.samples.cells.lexicon import Lexicon
+from labelgraph.readers.samples.cells.series import LongTable, Measurement, Series, table_of_columns
+from labelgraph.readers.samples.cells.spelled_numbers import is_number
+from labelgraph.readers.samples.cells.titles import SAMPLE_TITLES, Title
+from labelgraph.readers.samples.content.dataset import Dataset
+from labelgraph.readers.samples.content.pairing import ROW_INDEX, paired_by_keys
+from labelgraph.readers.samples.content.request import Request
+from labelgraph.readers.samples.content.scores import Scores
 from labelgraph.readers.samples.formats import as_array
-from labelgraph.readers.samples.lexicon import Lexicon
-from labelgraph.readers.samples.matching import title_nodes
-from labelgraph.readers.samples.pairing import ROW_INDEX, paired_by_keys
-from labelgraph.readers.samples.request import Request
-from labelgraph.readers.samples.scores import Scores
-from labelgraph.readers.samples.series import LongTable, Measurement, Series, table_of_columns
-from labelgraph.readers.samples.spelled_numbers import is_number
 from labelgraph.readers.samples.storage import Array, MappedArray, read_npy, read_npz
-from labelgraph.readers.samples.table_features import table_features
-from labelgraph.readers.samples.titles import SAMPLE_TITLES, Title
+from labelgraph.readers.samples.tables.features import table_features
 from labelgraph.readers.tables.frames import PARQUET_SUFFIXES, frame_columns, is_frame, read_parquet
 from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, SHEET_SUFFIXES, read_table
 from labelgraph.readers.text.decoding import suffix_of

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from labelgraph.graph import LabelGraph
-from labelgraph.readers.samples.dataset import Dataset
-from labelgraph.readers.samples.feature_layout import as_floats
+from labelgraph.readers.samples.alignment.feature_layout import as_floats
+from labelgraph.readers.samples.content.dataset import Dataset
 
 _WITNESSES = 200
 _SEEN_SHARE = 0.3

@@ -1,1 +1,4 @@
-"""Label lists and taxonomies. `labels.py` and `formats.py` hold their tables of formats; the other files read one."""
+"""Label lists and taxonomies.
+
+`labels.py` and `formats.py` hold their tables of formats, whose readers are in `tables/` and `documents/`.
+"""

@@ -8,21 +8,24 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.npz import load
 from labelgraph.readers.reading import Format, ReadOptions, choose_format
-from labelgraph.readers.taxonomies.children_rows import has_children_rows, read_children_rows
-from labelgraph.readers.taxonomies.code_tables import has_codes, read_codes
-from labelgraph.readers.taxonomies.data_headers import is_mulan, read_arff_hierarchy, read_mulan
-from labelgraph.readers.taxonomies.edge_tables import has_edges, read_edge_table
-from labelgraph.readers.taxonomies.graph_yaml import is_graph_document, read_graph_document
-from labelgraph.readers.taxonomies.group_tables import has_groups, read_groups
+from labelgraph.readers.taxonomies.documents.data_headers import is_mulan, read_arff_hierarchy, read_mulan
+from labelgraph.readers.taxonomies.documents.graph_yaml import is_graph_document, read_graph_document
+from labelgraph.readers.taxonomies.documents.label_map import is_label_map, read_label_map
+from labelgraph.readers.taxonomies.documents.nested import read_nested_document
+from labelgraph.readers.taxonomies.documents.networks import is_network, read_network
+from labelgraph.readers.taxonomies.documents.obo import is_obo, read_obo
+from labelgraph.readers.taxonomies.documents.outline import is_outline, read_outline
+from labelgraph.readers.taxonomies.documents.rdf import is_rdf, read_rdf
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
-from labelgraph.readers.taxonomies.label_map import is_label_map, read_label_map
-from labelgraph.readers.taxonomies.layer_columns import described
-from labelgraph.readers.taxonomies.membership_tables import has_memberships, read_memberships
-from labelgraph.readers.taxonomies.nested import read_nested_document
-from labelgraph.readers.taxonomies.networks import is_network, read_network
-from labelgraph.readers.taxonomies.obo import is_obo, read_obo
-from labelgraph.readers.taxonomies.outline import is_outline, read_outline
-from labelgraph.readers.taxonomies.path_tables import (
+from labelgraph.readers.taxonomies.size import check_size
+from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.tables.children import has_children_rows, read_children_rows
+from labelgraph.readers.taxonomies.tables.codes import has_codes, read_codes
+from labelgraph.readers.taxonomies.tables.edges import has_edges, read_edge_table
+from labelgraph.readers.taxonomies.tables.groups import has_groups, read_groups
+from labelgraph.readers.taxonomies.tables.layer_columns import described
+from labelgraph.readers.taxonomies.tables.memberships import has_memberships, read_memberships
+from labelgraph.readers.taxonomies.tables.paths import (
     has_levels,
     has_paths,
     has_ranks,
@@ -30,10 +33,7 @@ from labelgraph.readers.taxonomies.path_tables import (
     read_paths,
     read_ranks,
 )
-from labelgraph.readers.taxonomies.pointer_tables import has_pointers, read_pointers
-from labelgraph.readers.taxonomies.rdf import is_rdf, read_rdf
-from labelgraph.readers.taxonomies.size import check_size
-from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.tables.relatives import has_pointers, read_pointers
 from labelgraph.readers.taxonomies.taxonomy_source import TaxonomySource
 from labelgraph.readers.taxonomies.vocabulary import name_column, vocabulary_of
 

@@ -16,14 +16,14 @@ from labelgraph.readers.samples.annotated import label_names, several
 from labelgraph.readers.tables.frames import is_frame
 from labelgraph.readers.tables.table import NAME_TITLES, Column, titled
 from labelgraph.readers.tables.tabular import is_label_document
-from labelgraph.readers.taxonomies.data_headers import is_mulan, read_mulan
-from labelgraph.readers.taxonomies.label_map import is_label_map, read_label_map
-from labelgraph.readers.taxonomies.membership_tables import mark_columns
-from labelgraph.readers.taxonomies.networks import is_network
-from labelgraph.readers.taxonomies.obo import is_obo
-from labelgraph.readers.taxonomies.outline import is_drawn_tree
-from labelgraph.readers.taxonomies.rdf import is_rdf
+from labelgraph.readers.taxonomies.documents.data_headers import is_mulan, read_mulan
+from labelgraph.readers.taxonomies.documents.label_map import is_label_map, read_label_map
+from labelgraph.readers.taxonomies.documents.networks import is_network
+from labelgraph.readers.taxonomies.documents.obo import is_obo
+from labelgraph.readers.taxonomies.documents.outline import is_drawn_tree
+from labelgraph.readers.taxonomies.documents.rdf import is_rdf
 from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.tables.memberships import mark_columns
 from labelgraph.readers.taxonomies.taxonomy_source import has_ids_and_paths
 from labelgraph.readers.taxonomies.vocabulary import FILE_NAME, Vocabulary, holds_samples, name_column, vocabulary_of
 

@@ -17,9 +17,9 @@ from labelgraph.readers.tables.frames import PARQUET_SUFFIXES, frame_columns, is
 from labelgraph.readers.tables.table import Column
 from labelgraph.readers.tables.tabular import DELIMITED_SUFFIXES, separator_of
 from labelgraph.readers.taxonomies import hierarchy
-from labelgraph.readers.taxonomies.label_map import is_label_map
-from labelgraph.readers.taxonomies.obo import is_obo
-from labelgraph.readers.taxonomies.rdf import is_rdf
+from labelgraph.readers.taxonomies.documents.label_map import is_label_map
+from labelgraph.readers.taxonomies.documents.obo import is_obo
+from labelgraph.readers.taxonomies.documents.rdf import is_rdf
 from labelgraph.readers.taxonomies.source import Source
 from labelgraph.readers.text.decoding import open_text
 

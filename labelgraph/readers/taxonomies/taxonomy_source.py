@@ -8,9 +8,9 @@ from typing import Any
 from labelgraph.errors import InputError
 from labelgraph.readers.tables.table import Column, Table
 from labelgraph.readers.tables.tabular import TABLE_SUFFIXES, read_table, table_of_records
-from labelgraph.readers.taxonomies.layer_columns import PARENT_TITLE
-from labelgraph.readers.taxonomies.nested import is_flat_records, unwrapped
+from labelgraph.readers.taxonomies.documents.nested import is_flat_records, unwrapped
 from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.taxonomies.tables.layer_columns import PARENT_TITLE
 from labelgraph.readers.text.decoding import folded
 
 # The titles of a line's cells, and the pattern that finds them. One that fits every line is taken.

@@ -16,10 +16,10 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import ranges
-from labelgraph.readers.samples.dataset import Dataset
-from labelgraph.readers.samples.feature_layout import as_floats
+from labelgraph.readers.samples.alignment.feature_layout import as_floats
+from labelgraph.readers.samples.content.dataset import Dataset
+from labelgraph.readers.samples.content.splits import Splits, scored_rows, training_rows, validation_rows
 from labelgraph.readers.samples.seen_rows import learned_from, witnesses
-from labelgraph.readers.samples.splits import Splits, scored_rows, training_rows, validation_rows
 
 Rows = NDArray[np.int64]
 

@@ -13,10 +13,10 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.progress import track
 from labelgraph.readers.samples.annotated import Options, read_data, several
-from labelgraph.readers.samples.arrays import attach
-from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.by_format.arrays import attach
+from labelgraph.readers.samples.content.dataset import Dataset
+from labelgraph.readers.samples.content.targets import Targets
 from labelgraph.readers.samples.formats import as_array
-from labelgraph.readers.samples.targets import Targets
 from labelgraph.readers.tables.frames import is_frame
 from labelgraph_models.data.samples import Samples
 

@@ -16,7 +16,7 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.npz import load
 from labelgraph.graph.structure import mask
-from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.content.dataset import Dataset
 from labelgraph.readers.samples.storage import SparseRows
 from labelgraph.reasoning.implied import implied
 from labelgraph_models.data.samples import Samples

@@ -14,9 +14,9 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import mask
-from labelgraph.readers.samples import matching
-from labelgraph.readers.samples.lexicon import Lexicon
-from labelgraph.readers.samples.targets import Targets
+from labelgraph.readers.samples.alignment import matching
+from labelgraph.readers.samples.cells.lexicon import Lexicon
+from labelgraph.readers.samples.content.targets import Targets
 from labelgraph.readers.tables.frames import is_frame
 
 Form = Literal["classes", "sets", "matrix"]

@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
-from labelgraph.readers.samples.arrays import attach, dataset_of
-from labelgraph.readers.samples.dataset import Dataset
+from labelgraph.readers.samples.by_format.arrays import attach, dataset_of
+from labelgraph.readers.samples.content.dataset import Dataset
 from labelgraph.readers.samples.storage import read_npy, read_npz
 from labelgraph_models.vision.backbone import Preparation
 

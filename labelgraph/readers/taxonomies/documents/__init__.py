@@ -1,0 +1,1 @@
+"""Taxonomies and label lists that have a syntax of their own."""
