@@ -8,8 +8,8 @@ from torch.nn.functional import normalize
 
 import labelgraph as lg
 from labelgraph_models import create_model, evaluate, fit, load_model, messages_into, predict, save_model, train
-from labelgraph_models.networks.refiner.neighbours import Neighbours
 from labelgraph_models.networks.refiner.edge_evidence import EdgeEvidence
+from labelgraph_models.networks.refiner.neighbours import Neighbours
 from labelgraph_models.training import defaults, loop, run_folder
 
 LINEAR = {"trunk": 0, "epochs": 20, "lr": 0.02, "weight_decay": 0.1, "validation": 0.3, "refine": True}

@@ -8,6 +8,7 @@ import torch
 
 import labelgraph as lg
 from labelgraph_models import SINN, Flat, LayeredLoss, compare, evaluate, fit, load_model, predict, train
+from labelgraph_models.training import loop, run_folder
 
 TREE = {"dog": ["beagle", "pug", "husky"], "cat": ["siamese", "persian", "sphynx"], "bird": ["robin", "owl", "duck"]}
 QUICK = {"trunk": 0, "epochs": 15, "lr": 0.02, "weight_decay": 0.1, "input_dropout": 0.1, "batch_size": 64}
@@ -99,7 +100,13 @@ def test_each_data_set_teaches_and_is_scored_in_its_own_vocabulary(cli):
     np.savez("b.npz", features=x[specific], is_test=is_test[specific], **breeds)
     data = ["--data", "a.npz", "--data", "b.npz"]
     cli(
-        "train", "--graph", "graph.npz", *data, *(f"--set={name}={value}" for name, value in QUICK.items()), "-o", "run"
+        "train",
+        "--graph",
+        "graph.npz",
+        *data,
+        *(f"--set={name}={value}" for name, value in (QUICK | {"epochs": 40}).items()),
+        "-o",
+        "run",
     )
     scored = json.loads(cli("evaluate", "run", *data, "--json").stdout)["data_sets"]
     assert list(scored["a.npz"]["per_label"]) == ["dog", "cat"] and scored["a.npz"]["accuracy"] > 0.95
@@ -174,3 +181,28 @@ def test_pos_weight_and_reduction_are_as_in_torch(animals):
     each = torch.nn.BCEWithLogitsLoss(pos_weight=weights, reduction="none")(logits, y).sum(dim=1)
     for reduction, expected in {"none": each, "sum": each.sum(), "mean": each.mean()}.items():
         torch.testing.assert_close(LayeredLoss(animals, pos_weight=weights, reduction=reduction)(logits, y), expected)
+
+
+def test_a_stopped_run_on_coarse_rows_resumes_to_the_same_weights(animals, tmp_path, monkeypatch):
+    x, y = draw(180, 1)
+    names = np.where(np.arange(180) < 9, np.array(animals.labels)[y.argmax(1)], np.array(list(TREE))[y.argmax(1) // 3])
+    settings, step = QUICK | {"epochs": 5, "validation": 0}, loop.Loop._step
+
+    def interrupted(self, *arguments):
+        if self.progress.step == 10:
+            raise KeyboardInterrupt
+        return step(self, *arguments)
+
+    monkeypatch.setattr(run_folder, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(run_folder, "_SAVING_SHARE", 1e9)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop.Loop, "_step", interrupted)
+        train(animals, (x, names), output=tmp_path, **settings)
+    resumed, whole = train(animals, (x, names), output=tmp_path, **settings), train(animals, (x, names), **settings)
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
+
+
+def test_a_label_with_no_samples_leaves_its_only_sibling_most_of_its_rows(pets):
+    rng, classes = np.random.default_rng(0), np.arange(300) % 3 + np.where(np.arange(300) % 3, 1, 0)
+    x = 2 * rng.normal(size=(5, 8))[classes] + rng.normal(size=(300, 8))
+    assert (predict(train(pets, (x, classes), **QUICK), x[classes == 3]).argmax(axis=1) == 3).mean() > 0.75

@@ -16,7 +16,7 @@ _MOST_CHECKED_CELLS, _MOST_CHECKED_ROWS = 1 << 20, 256
 _ENOUGH_ROWS = 20
 # In the training data's standard deviations: for the typical feature, and for any one.
 _FAR_FOR_MOST, _FAR_FOR_ONE = 4.0, 25.0
-_OTHER_SPREAD = 20.0
+_OTHER_SPREAD, _NO_SPREAD = 20.0, 1e-5
 
 
 def take_reading(keywords: dict[str, Any]) -> dict[str, Any]:
@@ -92,9 +92,9 @@ def _check_file_scale(model: LabelNetwork, samples: Samples) -> None:
     elif count >= _ENOUGH_ROWS and distances.max() > _FAR_FOR_ONE:
         distance, feature = distances.max(dim=0)
         fault = f"feature {feature + 1} lies {distance:,.0f} standard deviations from its mean in training"
-    elif count >= _ENOUGH_ROWS and (spreads := z.std(dim=0)).any():
+    elif count >= _ENOUGH_ROWS and (spreads := z.std(dim=0)).max() > _NO_SPREAD:
         # Features that are mostly 0 have the same median on any scale.
-        spread = spreads[spreads > 1e-6].median()
+        spread = spreads[spreads > _NO_SPREAD].median()
         if not 1 / _OTHER_SPREAD < spread < _OTHER_SPREAD:
             fault = f"its features vary {spread:.2g} times as much as those of the training data"
     if fault:

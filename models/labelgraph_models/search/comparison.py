@@ -131,11 +131,9 @@ class _Comparison:
         if contender == "frequency":
             return self._measured(list(self._frequencies()))
         log.info(f"Training {contender}, seed {seed}.")
-        graph = (
-            shuffled(self.graph, seed, keep_membership=len(self._observed) > 0)
-            if contender == "shuffled"
-            else self.graph
-        )
+        graph = self.graph
+        if contender == "shuffled":  # observed concepts must still hold when they truly do
+            graph = shuffled(graph, seed, keep_membership=len(self._observed) > 0)
         settings = self._settings_of(contender).updated({"seed": seed})
         model = train(graph, self._samples_of(contender, seed), self.validation, config=settings, loss=self.loss)
         return self._measured_model(model) | {"model": model_name(type(model)), "summary": model.record["summary"]}
@@ -147,10 +145,10 @@ class _Comparison:
             return settings
         changes = {"use_graph": False, "use_edges": None, "borrow": None, "self_train": contender == "self-trained"}
         settings = settings.model_copy(update=changes)
+        if contender == "binn" and settings.model:
+            return settings.updated({"messages": "dense"})
         if contender == "binn":
-            return settings.updated(
-                {"messages": "dense"} if settings.model else {"model": default_model(self.samples, settings, "dense")}
-            )
+            return settings.updated({"model": default_model(self.samples, settings, "dense")})
         has_messages = settings.model and (settings.messages or model_class(settings.model).message_kind) != "none"
         return settings.updated({"messages": "none"}) if has_messages else settings
 
@@ -177,9 +175,8 @@ class _Comparison:
     def _measured(self, parts: Any) -> dict[str, Any]:
         result = measured(self.graph, self.test, parts, self._nodes, self._observed)
         is_single_label = self.settings.single_label or self.graph.is_single_label
-        return {
-            name: value for name, value in result.items() if name != ("hit_at_1" if is_single_label else "accuracy")
-        }
+        del result["hit_at_1" if is_single_label else "accuracy"]  # the two say nearly the same
+        return result
 
     def _frequencies(self) -> Iterator[Scored]:
         shares, test = (self._rows.counts / self._rows.present.shape[0]).astype(np.float32), self.test

@@ -134,6 +134,8 @@ def refine(search: Search) -> None:
     """Correct the scores with a small second stage, fitted on the validation rows."""
     (rows, validation, everything), model = search.split, search.model
     if not _refines(search) or validation is None:
+        if search.settings.keep_rows:
+            search.notes.append("It keeps no rows, since it has no second stage to use them.")
         return
     may_use_edges = search.settings.model is None or model.options["messages"] == "edges"
     refiner = fitted_refiner(model, search.best.model, rows, validation, everything, search.settings, may_use_edges)
@@ -155,15 +157,18 @@ def _refines(search: Search) -> bool:
 def distil(search: Search) -> None:
     """Teach the network what a regression on the training rows adds to it, so that it needs no rows."""
     (rows, validation, everything), settings = search.split, search.settings
-    is_usual = search.tunes and not settings.keep_rows and search.loss is None and settings.pos_weight is None
+    holds_rows = search.model.refiner is not None and search.model.refiner.neighbours is not None
+    is_usual = search.tunes and not holds_rows and search.loss is None and settings.pos_weight is None
     if not (is_usual if settings.distil is None else settings.distil) or validation is None:
         return
     if not settings.distil and not (_can_distil(search) and distilling.is_affordable(search.model, everything)):
         return
     if mixture := distilling.chosen_mixture(search.best.model, rows, validation, forced=bool(settings.distil)):
+        had_refiner = search.model.refiner is not None
         search.held_out_scores = distilling.teacher_scores(search.best.model, rows, validation, mixture)
         distilling.distil(search.model, everything, mixture, search.best.candidate.settings)
-        search.notes.append("The network then learned from kernel regression on the training rows. It holds none.")
+        taken_over = " and from that second stage, which it replaces" if had_refiner else ""
+        search.notes.append(f"The network then learned from kernel regression on the training rows{taken_over}.")
 
 
 def _can_distil(search: Search) -> bool:
@@ -188,12 +193,9 @@ def check_stages(search: Search) -> None:
     _refines(search)
     if settings.distil and not _can_distil(search):
         raise InputError(f"distil needs validation rows, and at most {distilling.MOST_ROWS:,} fully annotated rows.")
-    if (
-        settings.use_edges
-        and settings.model
-        and (settings.messages or model_class(settings.model).message_kind) != "edges"
-    ):
-        raise InputError(f"The model {settings.model} uses no edges. Leave out use_edges, or choose one such as sinn.")
+    messages = settings.messages or (settings.model and model_class(settings.model).message_kind)
+    if settings.use_edges and messages not in (None, "edges"):
+        raise InputError("This model uses no edges. Leave out use_edges, or choose one such as sinn.")
     if not settings.use_graph and (settings.use_edges or settings.borrow):
         raise InputError("use_edges and borrow need the graph, which use_graph=no leaves out.")
 

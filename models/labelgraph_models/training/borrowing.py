@@ -16,7 +16,9 @@ from labelgraph_models.training.validation import Validation
 _WORTHS = (0.0, 0.5, 1.5)
 _SHARE_TAKEN = 0.1
 """Under a softmax, a new label wins training rows of others: this share of as many as the rarest label has."""
-_MOST_PROBE_ROWS = 1000
+_MOST_PROBE_ROWS, _LEAST_MEASURABLE = 1000, 0.01
+_ROUNDS_WITH_MESSAGES = 6
+"""Messages magnify a change of bias, so there it is made in half steps."""
 _LEAST_VALIDATION_ROWS = 200
 
 
@@ -53,24 +55,24 @@ def lean_on_relatives(model: LabelNetwork, rows: Supervision, worth: float) -> i
         return 0
     before = _logits(model, rows)
     changed = borrow_from_relatives(model, graph, counts, worth)
-    after, new = _logits(model, rows), changed[counts[changed] == 0].tolist()
-    fewest = label_counts[label_counts > 0].min()
-    rarest = graph.label_nodes[(label_counts > 0) & (label_counts <= 2 * fewest)].tolist()
-    if model.softmax_groups:
-        levels = before.mean(dim=0)
-        levels[new] = levels[rarest].mean()
-        shifts = levels - after.mean(dim=0)
-        if new:
-            share = _SHARE_TAKEN * len(new) * fewest / rows.present.shape[0]
-            seen = graph.label_nodes[label_counts > 0].tolist()
-            margins = (after + shifts)[:, seen].amax(dim=1) - (after + shifts)[:, new].amax(dim=1)
-            shifts[new] += margins.quantile(min(share, _SHARE_TAKEN))
-        shifts = shifts[changed.tolist()]
-    else:
-        rates = before.sigmoid().mean(dim=0)
-        rates[new] = rates[rarest].mean().clamp(max=fewest / rows.present.shape[0]) / 2
-        shifts = _shifts_to_rates(after[:, changed.tolist()], rates[changed.tolist()])
-    model.projection.bias[changed.tolist()] += shifts.to(model.projection.bias)
+    new = changed[counts[changed] == 0].tolist()
+    seen, fewest = graph.label_nodes[label_counts > 0], label_counts[label_counts > 0].min()
+    rarest = seen[counts[seen] <= 2 * fewest].tolist()
+    rarest_share = fewest / rows.present.shape[0]
+    has_messages = model.messages is not None and model.messages.is_on
+    for _ in range(_ROUNDS_WITH_MESSAGES if has_messages else 1):
+        after = _logits(model, rows)
+        if model.softmax_groups:
+            levels = before.mean(dim=0)
+            levels[new] = levels[rarest].mean()
+            shifts = levels - after.mean(dim=0)
+            shifts[new] += _shifts_to_win(after + shifts, seen.tolist(), new, _SHARE_TAKEN * min(rarest_share, 1))
+            shifts = shifts[changed.tolist()]
+        else:
+            rates = before.sigmoid().mean(dim=0)
+            rates[new] = rates[rarest].mean().clamp(max=rarest_share) / 2
+            shifts = _shifts_to_rates(after[:, changed.tolist()], rates[changed.tolist()])
+        model.projection.bias[changed.tolist()] += shifts.to(model.projection.bias) / (2 if has_messages else 1)
     return len(new)
 
 
@@ -90,3 +92,15 @@ def _shifts_to_rates(logits: Tensor, rates: Tensor) -> Tensor:
     for _ in range(20):
         shifts += (rates.clamp(min=1e-30) / (logits + shifts).sigmoid().mean(dim=0).clamp(min=1e-30)).log()
     return shifts
+
+
+def _shifts_to_win(logits: Tensor, seen: list[int], new: list[int], share: float) -> Tensor:
+    """What to add to the new labels for each to win about this share of the rows.
+
+    A few rows can't tell one label's shift, so all get the same. Only one that would win far more gets less.
+    """
+    if not new:
+        return logits.new_zeros(0)
+    margins = logits[:, seen].amax(dim=1, keepdim=True) - logits[:, new]
+    together = margins.amin(dim=1).quantile(min(share * len(new), _SHARE_TAKEN))
+    return margins.quantile(max(share, _LEAST_MEASURABLE), dim=0).minimum(together)

@@ -98,6 +98,7 @@ def _agreeing(settings: Settings, model: LabelNetwork) -> Settings:
     if settings.distil or (settings.backbone and settings.backbone != backbone_of(model)):
         raise InputError("`distil` and `backbone` are settings of `train`. `fit` trains the model as it is.")
     inherited = {"observe": model.options["observes"] or None, "single_label": model.options["single_label"] or None}
+    inherited["backbone"] = model.settings.get("backbone")
     return settings.filled(own.stated() | inherited).updated({"model": type(model)})
 
 

@@ -56,16 +56,16 @@ class _Cells(NamedTuple):
 
 
 def will_refine(settings: Settings, validation: Validation | None, graph: LabelGraph, by_default: bool) -> bool:
-    has_rows = validation is not None and len(validation) >= _LEAST_HELD_OUT and validation.judges_labels
-    can = validation is not None and has_rows and not validation.samples.is_per_frame
-    can = can and not (settings.backbone or softmax_groups(graph, bool(settings.single_label)))
-    is_asked_for = settings.refine or (settings.keep_rows and settings.refine is None)
-    if is_asked_for and not can:
+    has_rows = validation is not None and len(validation) >= _LEAST_HELD_OUT
+    has_labels = validation is not None and validation.judges_labels and not validation.samples.is_per_frame
+    has_softmax = bool(softmax_groups(graph, bool(settings.single_label)))
+    can = has_rows and has_labels and not (has_softmax or settings.backbone)
+    if settings.refine and not can:
         raise InputError(
-            f"refine and keep_rows need {_LEAST_HELD_OUT} validation rows with labels, and no softmax, backbone or "
-            "labels for each frame."
+            f"refine needs {_LEAST_HELD_OUT} validation rows with labels, and no softmax, backbone or labels for each "
+            "frame."
         )
-    return can and bool(is_asked_for or (by_default and settings.refine is None))
+    return can and (by_default or settings.keep_rows if settings.refine is None else settings.refine)
 
 
 def fitted_refiner(
