@@ -85,9 +85,19 @@ def completed(
             "patience": max(5, (settings.epochs or 0) // 2),
             "edge_lr": settings.lr if settings.paper else 2e-3,
             "backbone_lr": (settings.lr or 0) / 100,
-            "self_train": bool(settings.use_graph and not settings.paper and rows.coarse_shares.any()),
+            "self_train": _needs_self_training(settings, rows),
         }
     )
+
+
+def _needs_self_training(settings: Settings, rows: Supervision) -> bool:
+    """With sigmoids and many rows, the loss does as well alone. But it has no term for a label above labels."""
+    graph = rows.graph
+    if not settings.use_graph or settings.paper or not rows.coarse_shares.any():
+        return False
+    has_softmax = bool(settings.single_label or graph.is_single_label)
+    has_parent_labels = bool(graph.membership[:, graph.label_nodes].nnz) and not settings.coarse_labels
+    return has_softmax or has_parent_labels or len(rows) < MANY_ROWS
 
 
 def visits(settings: Settings, rows: Supervision) -> Rows:
