@@ -146,3 +146,32 @@ def test_synset_names_that_wordnet_lacks_keep_their_place(caplog):
     assert lg.build(names).labels == names
     (warning,) = (record.message for record in caplog.records if record.levelname == "WARNING")
     assert all(part in warning for part in ("yield_sign.n.01", "saucpan.n.01", "saucepan.n.01"))
+
+
+COLOURS = [("background", 0, 0, 0), ("potted plant", 0, 64, 0), ("tv/monitor", 0, 64, 128), ("route 66", 128, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("# label:color_rgb:parts:actions\n", "{name}:{r},{g},{b}::"),
+        ("", "{name}: {r}, {g}, {b}"),
+        ("name r g b\n", "{name} {r} {g} {b}"),
+        ("", "{name}\t{r} {g} {b} 255"),
+        ("", "{r} {g} {b}\t{name}"),
+        ("", "{name} ({r}, {g}, {b})"),
+        ("", "{name},#{r:02x}{g:02x}{b:02x}"),
+        ("", "{index} {name} {r} {g} {b}"),
+    ],
+)
+def test_a_colour_is_no_part_of_a_name(tmp_path, header, line):
+    lines = (line.format(index=n, name=name, r=r, g=g, b=b) for n, (name, r, g, b) in enumerate(COLOURS))
+    (tmp_path / "map.txt").write_text(header + "\n".join(lines))
+    names = tuple(name for name, *_ in COLOURS)
+    assert read_labels(tmp_path / "map.txt").names == lg.from_taxonomy(tmp_path / "map.txt").labels == names
+
+
+def test_a_line_without_its_colour_is_named(tmp_path):
+    (tmp_path / "map.txt").write_text("sky:0,0,128\ndog:64,0\ncat:64,64,0\n")
+    with pytest.raises(InputError, match=r"line 2.*--format lines"):
+        read_labels(tmp_path / "map.txt")

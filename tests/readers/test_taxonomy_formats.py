@@ -51,6 +51,9 @@ def read(tmp_path):
         ("colons.txt", "animal: pet, wolf\npet: dog, cat\n"),
         ("titled.csv", "parent,child1,child2\nanimal,pet,wolf\npet,dog,cat\n"),
         ("listed.csv", 'parent,children\nanimal,"pet, wolf"\npet,"dog, cat"\n'),
+        ("turned.csv", "child2,child1,parent\nwolf,pet,animal\ncat,dog,pet\n"),
+        ("turned-list.csv", 'children,parent\n"pet, wolf",animal\n"dog, cat",pet\n'),
+        ("spaced.txt", each("{} {}\n")),
         ("arrows.txt", each("{} -> {}\n")),
         ("triples.tsv", each("{1}\tis_a\t{0}\n") + "dog\tchases\tcat\n"),
         ("named.csv", "parent_id,parent_name,child_id,child_name\n1,animal,2,pet\n1,animal,3,wolf\n2,pet,4,dog\n2,pet,5,cat\n"),
@@ -183,13 +186,33 @@ def test_rdf_never_opens_another_file(read, tmp_path):
         ("a.json", {"nom": "pet", "enfants": [{"nom": "dog"}, {"nom": "cat"}]}, "--role", {"roles": {"nom": "name", "enfants": "child"}}),
         ("a.csv", "pet,dog,cat\ntree,oak,elm\n", "--format", {"format": "children"}),
         ("a.csv", "pet,dog\ntree,oak\n", "--layers", {"roles": ["1=parent", "2=child"]}),
+        ("a.txt", "pet dog\npet cat\ntree oak\ntree elm\n", "--layers 1,2", {"format": "groups"}),
+        ("a.tsv", "tree\tpet\tlife\ncat\tdog\tpet\nash\telm\toak\ttree\n", "--format parent-last", {"format": "parent-last"}),
+        ("a.csv", ",cat,dog,pet\nash,elm,oak,tree\n", "--format parent-last", {"format": "parent-last"}),
+        ("a.txt", "wolf pet animal\ncat dog pet\n", "--format parent-last", {"format": "parent-last"}),
     ],
-    ids=range(5),
+    ids=range(9),
 )  # fmt: skip
 def test_what_is_unclear_is_refused_and_the_option_settles_it(read, name, text, remedy, options):
     with pytest.raises(lg.InputError, match=remedy):
         read(name, text)
     assert ("pet", "dog") in links(read(name, text, **options))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("red fox", "arctic fox", "grey wolf", "brown bear", "polar bear"),
+        ("playing guitar", "playing piano", "riding horse", "riding bike"),
+        ("fire truck", "truck driver", "fire hydrant", "fire alarm"),
+        ("dog", "cat", "red fox", "red wolf"),
+        ("Boeing 747", "Boeing 737", "Airbus 320"),
+    ],
+)
+def test_names_of_two_words_are_no_links(read, names):
+    with pytest.raises(lg.InputError, match="--format flat"):
+        read("a.txt", "\n".join(names))
+    assert read("a.txt", "\n".join(names), format="flat").labels == names
 
 
 @pytest.mark.parametrize(

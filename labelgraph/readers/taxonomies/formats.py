@@ -8,6 +8,7 @@ from labelgraph.errors import InputError
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.npz import load
 from labelgraph.readers.reading import Format, ReadOptions, choose_format
+from labelgraph.readers.taxonomies.documents.colour_map import is_colour_map, read_colour_map
 from labelgraph.readers.taxonomies.documents.data_headers import is_mulan, read_arff_hierarchy, read_mulan
 from labelgraph.readers.taxonomies.documents.graph_yaml import is_graph_document, read_graph_document
 from labelgraph.readers.taxonomies.documents.label_map import is_label_map, read_label_map
@@ -92,6 +93,8 @@ def _read_flat(source: Source) -> Hierarchy:
     source.notes.append("It names no parents.")
     if is_label_map(source):
         return Hierarchy.of_labels(source.name, read_label_map(source))
+    if is_colour_map(source):
+        return Hierarchy.of_labels(source.name, read_colour_map(source))
     names = name_column(source, source.free_columns)
     vocabulary, rows = vocabulary_of(source, names)
     hierarchy = Hierarchy.of_labels(source.name, vocabulary)
@@ -115,6 +118,7 @@ FORMATS: tuple[Format[Taxonomy], ...] = (
     Format("network", is_network, read_network),
     Format("parent-to-child", lambda _: False, partial(read_network, points_up=False)),
     Format("child-to-parent", lambda _: False, partial(read_network, points_up=True)),
+    Format("flat", lambda source: is_label_map(source) or is_colour_map(source), _read_flat),
     Format("outline", is_outline, read_outline),
     _table("memberships", has_memberships, read_memberships),
     _table("ranks", has_ranks, read_ranks),
@@ -122,10 +126,10 @@ FORMATS: tuple[Format[Taxonomy], ...] = (
     _table("relatives", has_pointers, read_pointers, "parent", "child"),
     _table("codes", has_codes, read_codes, "code"),
     _table("children", has_children_rows, read_children_rows),
+    _table("parent-last", lambda _: False, partial(read_children_rows, is_parent_last=True)),
     _table("paths", has_paths, read_paths, "path"),
     _table("levels", has_levels, read_levels, "level"),
     _table("groups", has_groups, read_groups, "group", "parent"),
     _table("flat", _is_flat, _read_flat),
-    Format("flat", is_label_map, _read_flat),
     Format("nested", lambda source: source.is_document and not source.is_table, read_nested_document),
 )

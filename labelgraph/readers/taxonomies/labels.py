@@ -16,6 +16,7 @@ from labelgraph.readers.samples.annotated import label_names, several
 from labelgraph.readers.tables.frames import is_frame
 from labelgraph.readers.tables.table import NAME_TITLES, Column, titled
 from labelgraph.readers.tables.tabular import is_label_document
+from labelgraph.readers.taxonomies.documents.colour_map import is_colour_map, read_colour_map
 from labelgraph.readers.taxonomies.documents.data_headers import is_mulan, read_mulan
 from labelgraph.readers.taxonomies.documents.label_map import is_label_map, read_label_map
 from labelgraph.readers.taxonomies.documents.networks import is_network
@@ -100,7 +101,7 @@ def _other_option(source: Source) -> str | None:
     """The option for a file that would be misread as names."""
     if is_obo(source) or is_rdf(source) or is_network(source) or is_drawn_tree(source) or has_ids_and_paths(source):
         return "--taxonomy"
-    if not _is_table(source) or source.stated_roles:
+    if not _is_table(source) or is_colour_map(source) or source.stated_roles:
         return None
     columns = source.table.columns
     keys, first = {column.key for column in columns}, columns[0]
@@ -183,6 +184,7 @@ def _read_lines(source: Source) -> Vocabulary:
 FORMATS: tuple[Format[Vocabulary], ...] = (
     Format("label-map", is_label_map, read_label_map),
     Format("mulan-labels", is_mulan, lambda source: Vocabulary.of(read_mulan(source).names)),
+    Format("colour-map", is_colour_map, read_colour_map),
     Format(
         "annotated-samples",
         _has_a_row_a_sample,

@@ -21,6 +21,7 @@ _LINE_FORMS = (
     (("source", "target"), re.compile(r"([^>]+?) *-> *([^>]+)")),
 )
 _ID_AND_PATH = re.compile(r"(\S+) +[:-] +(.+)")  # Google's and Shopify's product categories
+_FORMATS_OF_PAIRS = ("edges", "groups", "children", "parent-last", "relatives", "levels", "codes")
 _MESH_FIELDS = re.compile(r"^(MH|MN) = (.*)", re.MULTILINE)
 
 
@@ -87,9 +88,36 @@ class TaxonomySource(Source):
         rows = [line.split() for line in self.first_lines]
         has_separator = any(separator in self.start for separator in "\t,;>")
         is_pairs = not has_separator and {len(row) for row in rows[len(rows) // 2 :]} == {2}
-        if self.options.format == "flat" or not (is_pairs or Column("", rows[-1]).is_number):
+        is_matrix = Column("", rows[-1]).is_number
+        if self.options.format == "flat" or not (is_pairs or is_matrix):
             return None
-        return read_table(self.given, split_on_spaces=True, has_header=self.options.obey("header"))
+        table = read_table(self.given, split_on_spaces=True, has_header=self.options.obey("header"))
+        if is_matrix or self._is_said_to_have_columns() or _shows_links(table):
+            return table
+        keyed = super().parse_table()
+        if len(keyed.columns) > 1:  # an index or id, and a name
+            return keyed
+        raise InputError(
+            f"{self.name} does not show whether a line such as {' '.join(rows[-1])[:60]!r} is one name or a link. "
+            "Pass --format flat for names, --layers 1,2 for a parent and its child, or --layers 2,1 for the reverse."
+        )
+
+    def _is_said_to_have_columns(self) -> bool:
+        has_roles = not self.options.roles.keys().isdisjoint(("1", "2"))
+        return bool(self.layers) or has_roles or self.options.format in _FORMATS_OF_PAIRS
+
+
+def _shows_links(table: Table) -> bool:
+    """Whether the words on each line are separate nodes, rather than one name such as `red fox`."""
+    are_ids = not any(column.is_text for column in table.columns)
+    joins_words = any("_" in cell for column in table.columns for cell in column.values)
+    if table.has_header or are_ids or joins_words:
+        return True
+    rows = list(zip(*(column.cells for column in table.columns), strict=True))
+    firsts = table.columns[0].values
+    laters = {word for first, *others in rows for word in others if word and word != first}
+    chained = firsts & laters
+    return 2 * sum(not chained.isdisjoint(row) for row in rows) > len(rows)
 
 
 def has_ids_and_paths(source: Source) -> bool:

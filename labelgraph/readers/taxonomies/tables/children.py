@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile
 
+from labelgraph.errors import InputError
 from labelgraph.readers.tables.table import Column
 from labelgraph.readers.tables.tabular import read_table
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
@@ -21,6 +22,10 @@ def has_children_rows(source: Source) -> bool:
     if len(source.table.columns) == 2 and not _has_colons(source):
         return False
     rows = list(_rows(source).values())
+    return _fit(source, rows) or _have_parents_last(source, rows)
+
+
+def _fit(source: Source, rows: list[list[str]]) -> bool:
     parents, children = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
     is_one_kind = Column("", parents).is_number == Column("", children).is_number
     if not (children and is_one_kind) or len(set(parents)) < len(rows) or len(set(children)) < 0.8 * len(children):
@@ -31,7 +36,7 @@ def has_children_rows(source: Source) -> bool:
         return True
     if max(map(len, rows)) < 3 or any(row[0] in row[1:] for row in rows):
         return False
-    chained = len(set(parents) & set(children))
+    chained = _chained_count(rows)
     if len(source.table.columns) == 1:  # spaces also stand within names, so only a whole tree is evidence
         return 0 < chained == len(rows) - 1
     is_ragged = len(set(map(len, rows))) > 1
@@ -40,12 +45,34 @@ def has_children_rows(source: Source) -> bool:
     return is_ragged and not source.table.has_header and all(column.is_text for column in source.table.columns)
 
 
-def read_children_rows(source: Source) -> Hierarchy:
-    hierarchy = Hierarchy(source.name)
+def _chained_count(rows: list[list[str]]) -> int:
+    """The parents that are children too."""
+    return len({row[0] for row in rows} & {cell for row in rows for cell in row[1:]})
+
+
+def _have_parents_last(source: Source, rows: list[list[str]]) -> bool:
+    """Whether the rows make a better tree from the right: more of them chain, or all end in the last column."""
+    turned = [row[::-1] for row in rows]
+    if _has_titles(source) or _has_colons(source) or not _fit(source, turned):
+        return False
+    first, last = source.table.columns[0], source.table.columns[-1]
+    is_flush_right = "" in first.cells and "" not in last.cells
+    return is_flush_right or _chained_count(turned) > _chained_count(rows)
+
+
+def read_children_rows(source: Source, is_parent_last: bool = False) -> Hierarchy:
+    hierarchy, rows = Hierarchy(source.name), _rows(source)
     if _has_titles(source):
-        source.take("parent", source.table.columns[0])
-        source.take("child", *source.table.columns[1:])
-    rows = _rows(source)
+        parents, *others = _titled_columns(source)
+        source.take("parent", parents)
+        source.take("child", *others)
+    elif is_parent_last:
+        rows = {line: row[::-1] for line, row in rows.items()}
+    elif source.options.format != "children" and _have_parents_last(source, list(rows.values())):
+        raise InputError(
+            f"{source.name}: each row seems to end with its parent. "
+            "Pass --format parent-last if so, or --format children if the parent comes first."
+        )
     check_roots(
         source, {row[0]: line for line, row in rows.items()}, {cell for row in rows.values() for cell in row[1:]}
     )
@@ -57,9 +84,14 @@ def read_children_rows(source: Source) -> Hierarchy:
 
 
 def _has_titles(source: Source) -> bool:
-    """`parent, children` or `parent, child 1, child 2`."""
-    first, *others = (column.key for column in source.table.columns)
+    """`parent, children` or `parent, child 1, child 2`, in any order."""
+    first, *others = (column.key for column in _titled_columns(source))
     return bool(others and PARENT_TITLE.fullmatch(first)) and all(key.startswith("child") for key in others)
+
+
+def _titled_columns(source: Source) -> list[Column]:
+    """The table's columns, with that of the parents first."""
+    return sorted(source.table.columns, key=lambda column: not PARENT_TITLE.fullmatch(column.key))
 
 
 def _has_colons(source: Source) -> bool:
@@ -80,7 +112,8 @@ def _rows(source: Source) -> dict[int, list[str]]:
     else:
         if table.lines[0] > 1 and not _has_titles(source):
             table = read_table(source.given, has_header=bool(source.options.obey("header")))
-        rows = dict(zip(table.lines, zip(*(column.cells for column in table.columns), strict=True), strict=True))
+        columns = _titled_columns(source) if _has_titles(source) else table.columns
+        rows = dict(zip(table.lines, zip(*(column.cells for column in columns), strict=True), strict=True))
         if _has_titles(source) and len(table.columns) == 2:
             rows = {number: [parent, *re.split("[,;|]", listed)] for number, (parent, listed) in rows.items()}
     filled = ((number, [cell.strip() for cell in row if cell.strip()]) for number, row in rows.items())

@@ -22,8 +22,7 @@ def has_edges(source: Source) -> bool:
     ends = _ends(source)
     if relatives(source, "parent") and relatives(source, "child"):
         is_stated = bool(source.stated("parent") and source.stated("child"))
-        children = relatives(source, "child")[0]
-        has_several = children.key in ("children", "child1", "childids")
+        has_several = any(column.key in ("children", "child1", "childids") for column in relatives(source, "child"))
         return is_stated or not (has_several or titled((*NAME_TITLES[:5], "id"), source.free_columns))
     if relatives(source, "parent") or relatives(source, "child") or len(ends) != 2:
         return False
