@@ -28,7 +28,7 @@ from labelgraph.readers.samples.annotated import Options, read_several, several
 from labelgraph.readers.samples.content.dataset import Dataset
 from labelgraph.readers.samples.content.splits import training_rows
 from labelgraph.readers.samples.seen_rows import witnesses
-from labelgraph.reasoning.verified import implied_sparsely
+from labelgraph.reasoning.implied import implied
 
 POSITIVE_ODDS, NEGATIVE_ODDS = 2.0, 0.25
 NEGATIVE_ODDS_IN_VIDEOS = 0.1
@@ -68,7 +68,7 @@ def learn_edges(
     chosen = [(file, rows) for file, rows in zip(files, _training_rows(files, split), strict=True) if len(rows)]
     stated = Annotations.stack([file.annotations[file.label_rows(rows)] for file, rows in chosen if file.annotations])
     lengths = np.concatenate([_frames_of(file)[rows] for file, rows in chosen])
-    targets = implied_sparsely(graph, stated, close_labels=close_labels or any(file.is_hierarchical for file in files))
+    targets = implied(graph, stated, close_labels=close_labels or any(file.is_hierarchical for file in files))
     found = _significant(graph, Tallies(targets), lengths, per_node, false_discovery_rate)
 
     old = graph.edges

@@ -10,11 +10,13 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import mask
 from labelgraph.reasoning.exclusions import exclusive_groups
+from labelgraph.reasoning.verified import filled_sparsely
 
 Flags = NDArray[np.bool_]
 Values = NDArray[np.float32]
 
 _BLOCK_CELLS = 1 << 19
+_LARGEST_SPARSE_GROUP = 16
 
 
 def implied(graph: LabelGraph, annotations: Annotations, **reading: bool) -> Annotations:
@@ -63,6 +65,9 @@ class Implications:
         """`filled`, for any number of rows. Memory follows the values that differ from their row's default."""
         if self._is_complete(annotations):
             return self._closed(annotations.values)
+        if self._is_sparse(annotations):
+            known = filled_sparsely(annotations.values, self._above, self._groups, self._is_coarse, self._is_closed)
+            return Annotations.of(known, vocabulary=[])
         size = max(1, _BLOCK_CELLS // len(self._is_coarse))
         blocks = (annotations[start : start + size] for start in range(0, max(len(annotations), 1), size))
         return Annotations.stack([Annotations.of_array(self.filled(block.toarray())) for block in blocks])
@@ -125,6 +130,13 @@ class Implications:
         values = annotations.values
         states_labels_only = not (self._is_coarse[values.indices].any() or np.isnan(values.data).any())
         return states_labels_only and bool((annotations.vocabularies | self._is_coarse).all())
+
+    def _is_sparse(self, annotations: Annotations) -> bool:
+        """Whether the rows know only the labels that they list, and no large group makes the rest absent."""
+        has_vocabulary = annotations.vocabularies.any(axis=1)[annotations.vocabulary_of].any()
+        states_coarse_nodes = self._is_coarse[annotations.values.indices].any()
+        has_large_group = (np.diff(self._groups.indptr) > _LARGEST_SPARSE_GROUP).any()
+        return not (has_vocabulary or states_coarse_nodes or has_large_group)
 
     def _closed(self, values: csr_array) -> Annotations:
         sums = values @ self._above @ diags_array(self._is_closed, dtype=bool)

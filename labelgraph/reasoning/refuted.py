@@ -11,8 +11,8 @@ from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.edges import DECLARED, Edges, Reason
 from labelgraph.reasoning.contradictions import guessed_exclusions
 from labelgraph.reasoning.hierarchy import Hierarchy
+from labelgraph.reasoning.implied import implied
 from labelgraph.reasoning.truth import annotations_of
-from labelgraph.reasoning.verified import implied_sparsely
 
 _LEAST_SAMPLES = 3
 _SHARE_OF_CHANCE = 0.25
@@ -42,7 +42,7 @@ class RefutedEdge(NamedTuple):
 
 def refuted_edges(graph: LabelGraph, targets: Any) -> list[RefutedEdge]:
     """Guessed rivals that often meet, and guessed companions that seldom do; those with most evidence first."""
-    annotations = implied_sparsely(graph, annotations_of(targets, graph))
+    annotations = implied(graph, annotations_of(targets, graph))
     has_several_labels = (np.diff(annotations.present()[:, graph.label_nodes].indptr) > 1).any()
     if graph.is_single_label or not has_several_labels:  # then no two labels meet, however alike they are
         return []

@@ -12,7 +12,7 @@ from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.readers.reading import Reading
 from labelgraph.readers.samples.content.dataset import Dataset
-from labelgraph.reasoning.verified import implied_sparsely
+from labelgraph.reasoning.implied import implied
 from labelgraph.views.text import aligned
 
 _MOST_COLUMNS, _MOST_LABELS = 60, 60
@@ -39,7 +39,7 @@ def sample_names(files: Sequence[Dataset]) -> list[str]:
 def data_report(graph: LabelGraph, files: Sequence[Dataset], readings: Sequence[Reading]) -> dict[str, Any]:
     """As JSON data. `positives` and `unknown` follow `graph.labels`, and count what the graph implies too."""
     closes = any(file.is_hierarchical for file in files)
-    targets = implied_sparsely(graph, stated_targets(graph, files), close_labels=closes)
+    targets = implied(graph, stated_targets(graph, files), close_labels=closes)
     columns: dict[str, str] = {}
     for title, role in (column for reading in readings for column in reading.columns.items()):
         if columns.get(title, "ignore") == "ignore":
