@@ -7,7 +7,6 @@ never counted as independent samples: see `_video_evidence`.
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -79,7 +78,7 @@ def learn_edges(
     is_files = isinstance(sources[0], str | os.PathLike)
     settings = {"annotations": annotations if is_files else None, "split": split, **ReadOptions.of(options).given()}
     settings |= {"per_node": per_node, "false_discovery_rate": false_discovery_rate, "close_labels": close_labels}
-    records = [{"source": Path(file.source).name} | witnesses(graph, file, rows) for file, rows in chosen]
+    records = [witnesses(graph, file, rows) for file, rows in chosen]
     history = [*graph.provenance.get("learned_from", []), *records]
     return recorded(graph.replace(edges=edges), settings, learned_from=history)
 
