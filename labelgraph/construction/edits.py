@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from labelgraph.errors import InputError, did_you_mean
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason
-from labelgraph.graph.structure import implied_membership, mask, renumbered
+from labelgraph.graph.structure import implied_membership, mask
 from labelgraph.progress import log
 from labelgraph.readers.taxonomies.documents.graph_yaml import edge_entries, read_edges
 
@@ -59,7 +59,7 @@ def _without_empty_concepts(graph: LabelGraph, edges: Edges, membership: csr_arr
     kept = graph.is_label | (membership.sum(axis=0) > 0)
     layers = {layer: list(compress(names, kept[graph.span(layer)])) for layer, names in graph.layers.items()}
     new_number = np.where(kept, np.cumsum(kept) - 1, -1)
-    parts = renumbered(graph, {layer: names for layer, names in layers.items() if names}, new_number)
+    parts = graph.renumbered_parts({layer: names for layer, names in layers.items() if names}, new_number)
     return graph.replace(**parts | {"edges": edges.renumbered(new_number), "membership": membership[:, kept]})
 
 

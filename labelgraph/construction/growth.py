@@ -57,7 +57,7 @@ def _with_room(
     layers[layer] += added.names
     old, nodes = np.arange(len(graph.names)), start + np.arange(len(added.names))
     new_number = old + len(nodes) * (old >= start)
-    parts = structure.renumbered(graph, layers, new_number)
+    parts = graph.renumbered_parts(layers, new_number)
     parts["ids"][start : start + len(nodes)] = added.ids
     parts["senses"] |= dict(zip(nodes.tolist(), senses, strict=False))
     return parts, new_number, nodes

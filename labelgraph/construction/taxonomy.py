@@ -14,8 +14,9 @@ from labelgraph.construction.provenance import recorded
 from labelgraph.construction.signs.exclusion import declare_exclusive
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
+from labelgraph.graph.checks import MAX_LAYERS
 from labelgraph.graph.edges import Edges, Reason
-from labelgraph.graph.structure import MAX_LAYERS, mask, reachable
+from labelgraph.graph.structure import mask, reachable
 from labelgraph.progress import log
 from labelgraph.readers.reading import ReadOptions
 from labelgraph.readers.taxonomies.formats import read_taxonomy

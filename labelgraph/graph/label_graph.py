@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from labelgraph.errors import InputError, did_you_mean, some
-from labelgraph.graph import structure
+from labelgraph.graph import checks, structure
 from labelgraph.graph.edges import IS_A, Edges
 from labelgraph.graph.label_sources import label_sources
 from labelgraph.graph.sense import Sense
@@ -66,7 +66,7 @@ class LabelGraph:
         provenance: Mapping[str, Any] | None = None,
     ) -> None:
         self._layers = {layer: tuple(names) for layer, names in layers.items()}
-        structure.check_layers(self._layers)
+        checks.check_layers(self._layers)
         self.names: tuple[str, ...] = tuple(chain.from_iterable(self._layers.values()))
         sizes = [len(names) for names in self._layers.values()]
         self.offsets = structure.read_only(np.cumsum([0, *sizes]))
@@ -77,14 +77,25 @@ class LabelGraph:
         self.edges = edges[np.argsort(edges.pair_codes)]
         self.exclusive = tuple(sorted({tuple(sorted(map(int, group))) for group in exclusive}))
         self._senses = {int(node): sense for node, sense in sorted((senses or {}).items())}
-        self.vectors = None if vectors is None else structure.checked_vectors(vectors, len(self.names))
+        self.vectors = None if vectors is None else checks.checked_vectors(vectors, len(self.names))
         self.ordered = bool(ordered)
         self._provenance = json.dumps(dict(provenance or {}), sort_keys=True)
-        structure.check_nodes(self)
-        structure.check_edges(self)
+        self._check()
         implied = self.ancestors()[self.label_nodes] if membership is None else membership
-        self.membership = structure.checked_membership(self, implied)
+        self.membership = checks.checked_membership(self, self.label_nodes, implied)
         self._frozen = True
+
+    def _check(self) -> None:
+        checks.check_ids(self.ids, len(self.names))
+        checks.check_label_nodes(self.label_nodes)
+        checks.check_node_numbers(
+            len(self.names),
+            label_nodes=self.label_nodes,
+            edges=np.r_[self.edges.source, self.edges.target],
+            exclusive=list(chain.from_iterable(self.exclusive)),
+            senses=list(self._senses),
+        )
+        checks.check_edges(self.edges, self.names)
 
     def __setattr__(self, name: str, value: object) -> None:
         if hasattr(self, "_frozen"):
@@ -244,7 +255,32 @@ class LabelGraph:
 
     def renumbered(self, layers: Mapping[str, Sequence[str]], new_number: ArrayLike) -> "LabelGraph":
         """This graph on the nodes of `layers`, with node `i` moved to `new_number[i]`; -1 drops it."""
-        return self.replace(**structure.renumbered(self, layers, np.asarray(new_number)))
+        return self.replace(**self.renumbered_parts(layers, np.asarray(new_number)))
+
+    def renumbered_parts(self, layers: Mapping[str, Sequence[str]], new_number: NDArray[np.int64]) -> dict[str, Any]:
+        """The arguments of `replace` that make `renumbered`, for callers that change more."""
+        count = sum(map(len, layers.values()))
+        moved = {old: new for old, new in enumerate(new_number.tolist()) if new >= 0}
+        ids = {new: self.ids[old] for old, new in moved.items()}
+        kept_labels = new_number[self.label_nodes] >= 0
+        label_nodes = new_number[self.label_nodes[kept_labels]]
+        rows, nodes = self.membership[np.flatnonzero(kept_labels)].nonzero()
+        kept = new_number[nodes] >= 0
+        groups = ([moved[node] for node in group if node in moved] for group in self.exclusive)
+        vectors = None
+        if self.vectors is not None:
+            vectors = np.zeros((count, self.vectors.shape[1]), np.float32)
+            vectors[list(moved.values())] = self.vectors[list(moved)]
+        return {
+            "layers": layers,
+            "edges": self.edges.renumbered(new_number),
+            "label_nodes": label_nodes,
+            "ids": [ids.get(node) for node in range(count)],
+            "membership": structure.mask(rows[kept], new_number[nodes[kept]], (len(label_nodes), count)),
+            "exclusive": [group for group in groups if group],
+            "senses": {moved[node]: sense for node, sense in self.senses.items() if node in moved},
+            "vectors": vectors,
+        }
 
     def reorder(self, labels: Iterable[str]) -> "LabelGraph":
         """The same graph with its labels, given by name, id or key, in another order."""

@@ -17,7 +17,8 @@ from labelgraph.errors import InputError, WordNetError, some
 from labelgraph.files import PathLike
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.cache import Arrays, cached, packed, unpacked
-from labelgraph.wordnet.locate import WAYS_TO_SUPPLY, Folder, find_wordnet, version_of
+from labelgraph.wordnet.folder import WAYS_TO_SUPPLY, Folder, version_of
+from labelgraph.wordnet.locate import find_wordnet
 from labelgraph.wordnet.parse import COUNTS_FILE, REQUIRED_FILES, parse_database
 
 Synsets = NDArray[np.integer[Any]]

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from labelgraph.errors import WordNetError
 from labelgraph.progress import log
-from labelgraph.wordnet.locate import WAYS_TO_SUPPLY, database_in
+from labelgraph.wordnet.folder import WAYS_TO_SUPPLY, database_in
 
 _TIMEOUT_SECONDS = 300
 

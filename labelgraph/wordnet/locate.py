@@ -1,22 +1,14 @@
 """Where WordNet is on this machine."""
 
 import os
-import re
 import sys
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from labelgraph.errors import WordNetError
 from labelgraph.files import PathLike, cache_folder
 from labelgraph.progress import log
-
-Folder = Path | zipfile.Path
-
-WAYS_TO_SUPPLY = """Supply WordNet 3.0 in one of these ways:
-  pass --wordnet PATH or set LABELGRAPH_WORDNET: a folder or zip that holds data.noun
-  python -m nltk.downloader wordnet
-  sudo apt install wordnet-base, or set WNSEARCHDIR"""
+from labelgraph.wordnet.folder import WAYS_TO_SUPPLY, Folder, database_in, version_of
 
 _OTHER_RELEASES = ("1.7.1", "2.0", "2.1", "3.1")
 """Homebrew's is 3.1. ImageNet's ids and most published synset names hold only in 3.0, so these are a last resort."""
@@ -56,25 +48,6 @@ def find_wordnet(path: PathLike | None = None) -> Folder:
         )
         return other_release
     return find_wordnet(fetched)
-
-
-def version_of(folder: Folder) -> str:
-    with (folder / "data.noun").open("rb") as file:
-        version = re.search(rb"WordNet (\S+) Copyright", file.read(4096))
-    return version[1].decode() if version else "unknown"
-
-
-def database_in(place: Path) -> Folder | None:
-    """The folder with `data.noun` in a database folder, an installation, an NLTK data folder or a zip."""
-    for candidate in (place, place / "dict", place / "corpora/wordnet", place / "corpora/wordnet.zip"):
-        if os.access(candidate / "data.noun", os.R_OK):
-            return candidate
-        if zipfile.is_zipfile(candidate):
-            archive = zipfile.ZipFile(candidate)
-            for name in archive.namelist():
-                if name.rpartition("/")[2] == "data.noun":
-                    return zipfile.Path(archive, name.removesuffix("data.noun"))
-    return None
 
 
 def _nltk_folders() -> Iterator[Path]:
