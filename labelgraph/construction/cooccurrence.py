@@ -130,14 +130,14 @@ def _candidates(graph: LabelGraph, tallies: Tallies, negative_odds: float, most:
     """Each node's strongest pairs with enough support and effect, and those that could overrule a guess."""
     nodes = len(graph.names)
     members = csr_array(graph.turns_on(close_labels=True).T)
-    # Nodes that share a label go together by construction, and declared pairs are settled.
+    # Nodes that share a label go together by construction, and declared pairs need no test.
     declared = graph.edges[np.isin(graph.edges.reason, DECLARED)]
-    settled = mask(declared.source, declared.target, (nodes, nodes))
-    settled, linked = settled + settled.T, graph.adjacency(1) + graph.adjacency(-1)
+    is_declared = mask(declared.source, declared.target, (nodes, nodes))
+    is_declared, linked = is_declared + is_declared.T, graph.adjacency(1) + graph.adjacency(-1)
     found, step = [], max(1, _BLOCK_CELLS // nodes)
     for start in track(range(0, nodes, step), "Counting pairs"):
         block = slice(start, min(start + step, nodes))
-        pairs = tallies.supported_pairs(block, members[block] @ members.T + settled[block], LEAST_SUPPORT)
+        pairs = tallies.supported_pairs(block, members[block] @ members.T + is_declared[block], LEAST_SUPPORT)
         agree, disagree = pairs.diagonal_products
         is_strong = (agree > POSITIVE_ODDS * disagree) | (agree < negative_odds * disagree)
         are_labels = graph.is_label[pairs.first] & graph.is_label[pairs.second]

@@ -133,7 +133,7 @@ class Implications:
 
     def _is_sparse(self, annotations: Annotations) -> bool:
         """Whether the rows know only the labels that they list, and no large group makes the rest absent."""
-        has_vocabulary = annotations.vocabularies.any(axis=1)[annotations.vocabulary_of].any()
+        has_vocabulary = annotations.vocabularies[np.unique(annotations.vocabulary_of)].any()
         states_coarse_nodes = self._is_coarse[annotations.values.indices].any()
         has_large_group = (np.diff(self._groups.indptr) > _LARGEST_SPARSE_GROUP).any()
         return not (has_vocabulary or states_coarse_nodes or has_large_group)

@@ -58,7 +58,9 @@ class Truth:
         """Whether the rows that name labels name exactly one, and deny all others."""
         fine = np.flatnonzero(self.is_usable & ~self._is_coarse)
         known = self._known[fine].known_counts()[self.hierarchy.graph.label_nodes]
-        return len(fine) > 0 and bool((np.diff(self.labels.indptr)[fine] == 1).all() and (known == len(fine)).all())
+        names_one = (np.diff(self.labels.indptr)[fine] == 1).all()
+        knows_all = (known == len(fine)).all()
+        return bool(len(fine) and names_one and knows_all)
 
     def holds(self, rows: Numbers, nodes: Numbers) -> Floats:
         """1, 0, or NaN for an answer to leave out."""

@@ -199,7 +199,8 @@ def _use_of(senses: tuple[int, ...], wordnet: WordNet) -> _Use:
     for sense in senses:
         use = (wordnet.sense_counts.item(sense) + 1 / (1 + wordnet.sense_ranks.item(sense))) ** 0.5
         shares[wordnet.sense_pos[sense]] += use
-        shares["act"] += use * (wordnet.lexfiles.item(wordnet.sense_synsets.item(sense)) == lexfiles.ACT)
+        if wordnet.lexfiles.item(wordnet.sense_synsets.item(sense)) == lexfiles.ACT:
+            shares["act"] += use
     total = sum(shares[pos] for pos in "nvar")
     return _Use(shares["n"] / total, shares["v"] / total, shares["a"] / total, (shares["v"] + shares["act"]) / total)
 

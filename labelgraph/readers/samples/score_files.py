@@ -201,9 +201,10 @@ def _of_table(table: LongTable, graph: LabelGraph, request: Request) -> Scores:
     ids = ids or sorted((c for c in free if id(c) not in taken and _names_samples(c)), key=_id_rank)
     if ids and isinstance(ids[0], Series):
         scores.sample_names = ids[0].cells
-    roles = {c.title: "scores" if id(c) in taken else "id" if ids and c is ids[0] else "ignore" for c in table.columns}
+    role_of = {id(column): "id" for column in ids[:1]} | dict.fromkeys(taken, "scores")
+    roles: dict[str, str] = {column.title: role_of.get(id(column), "ignore") for column in table.columns}
     is_numbered = not table.has_header and request.options.header is None and _starts_with_count(scores)
-    Reading(table.source, table.format, table.has_header or is_numbered, dict[str, str](roles.items())).state()
+    Reading(table.source, table.format, table.has_header or is_numbered, roles).state()
     return scores.subset(np.arange(1, len(scores))) if is_numbered else scores
 
 

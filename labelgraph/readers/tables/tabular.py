@@ -172,20 +172,14 @@ def _first_row(rows: Rows, source: str) -> int:
     """Where the table starts, below any title, export details or row of group names."""
     cells = [row for _, row in rows[: _MOST_TITLE_ROWS + 200]]
     filled = [sum(map(bool, row)) for row in cells]
-    usual = Counter(reversed(filled)).most_common(1)[0][0]
     first_rows = range(min(len(rows), _MOST_TITLE_ROWS))
-    gap = next((n for n in first_rows[1:] if rows[n][0] > rows[n - 1][0] + 1), 0)
-    headers = [
-        n
-        for n in first_rows
-        if filled[n] >= usual
-        and (n in (0, gap) or (usual > 1 and n < len(cells) - 2) or filled[n - 1] < filled[n])
-        and is_header(cells[n], cells[n + 1 :])
-    ]
-    if headers:
+    gap = next((n for n in first_rows[1:] if rows[n][0] > rows[n - 1][0] + 1), 0)  # the row after a blank line
+    if headers := _header_rows(cells, filled, gap):
         return gap if gap in headers and gap else max(headers, key=lambda n: filled[n])
     if not gap or gap > len(rows) - gap:
-        return int(filled[0] == 1 < min(filled[1:], default=0) and len(cells[0][0].split()) > 1)
+        stands_alone = filled[0] == 1 and min(filled[1:], default=0) > 1
+        is_title = stands_alone and len(cells[0][0].split()) > 1
+        return 1 if is_title else 0
     if max(filled[:gap]) < min(filled[gap:]) or any(row[0].endswith(":") for row in cells[:gap]):
         return gap
     longest = max(len(row[0].split()) for row in cells[gap:])
@@ -195,6 +189,18 @@ def _first_row(rows: Rows, source: str) -> int:
             "Remove it if it is a title, or else the blank line after it."
         )
     return 0
+
+
+def _header_rows(cells: list[list[str]], filled: list[int], gap: int) -> list[int]:
+    """The first rows that hold titles, are as full as most rows, and stand where a table may start."""
+    usual = Counter(reversed(filled)).most_common(1)[0][0]
+
+    def may_start_table(row: int) -> bool:
+        has_body = usual > 1 and row < len(cells) - 2
+        return row in (0, gap) or has_body or filled[row - 1] < filled[row]
+
+    full_rows = (row for row, count in enumerate(filled[:_MOST_TITLE_ROWS]) if count >= usual)
+    return [row for row in full_rows if may_start_table(row) and is_header(cells[row], cells[row + 1 :])]
 
 
 def is_label_document(data: Any) -> bool:

@@ -8,7 +8,7 @@ from labelgraph.readers.taxonomies.vocabulary import FILE_NAME, Vocabulary
 
 _CHANNEL = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _COLOUR = rf"#[0-9a-fA-F]{{6}}(?:[0-9a-fA-F]{{2}})?|(?:rgba?)?[(\[]?{_CHANNEL}(?:(?:, *| +){_CHANNEL}){{%d}}[)\]]?"
-_NAME = r"(?P<name>[^\t]*?[^\W\d][^\t]*?)"
+_NAME = r"(?P<name>(?:[^\w\t]|\d)*+\w[^\t]*?)"  # with at least one letter
 # A comma before a bare number parts the cells of a table, which has a reader of its own.
 _GAP = r"(?:\s*[:=]\s*|\s*[,;]\s*(?=[#(\[])|(?<![,;\s])\s+)"
 _PARTS_AND_ACTIONS = r"(?::[^:]*:[^:]*)?"  # in CVAT's exports for VOC

@@ -24,9 +24,9 @@ def is_outline(source: Source) -> bool:
     lines = source.first_lines
     numbers = [number for line in lines if (number := _NUMBER.match(line))]
     # An index is aligned on its right, and codes such as 1.2 show the depth by themselves.
-    is_padded = len(numbers) == len(lines) and (
-        len({n.end() for n in numbers}) == 1 or any(n[2] or not n[3] for n in numbers)
-    )
+    is_aligned = len({number.end() for number in numbers}) == 1
+    has_codes = any(number[2] or not number[3] for number in numbers)
+    is_padded = len(numbers) == len(lines) and (is_aligned or has_codes)
     has_columns = all("\t" in line.strip() for line in lines)
     return len({_depth(_indent(line)) for line in lines}) > 1 and not (
         is_padded or has_columns or lines[0].strip() == "*NEWRECORD"
@@ -35,8 +35,9 @@ def is_outline(source: Source) -> bool:
 
 def is_drawn_tree(source: Source) -> bool:
     """Whether an outline could not be a plain list with a few stray spaces."""
-    indents = [_indent(line) for line in source.first_lines]
-    is_drawn = len(set(map(len, indents))) > 2 or sum(len(indent) > 1 for indent in indents) > len(indents) / 2
+    widths = [len(_indent(line)) for line in source.first_lines]
+    is_mostly_indented = 2 * sum(width > 1 for width in widths) > len(widths)
+    is_drawn = len(set(widths)) > 2 or is_mostly_indented
     return is_drawn and is_outline(source)
 
 

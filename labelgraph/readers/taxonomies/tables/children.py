@@ -26,9 +26,11 @@ def has_children_rows(source: Source) -> bool:
 
 
 def _fit(source: Source, rows: list[list[str]]) -> bool:
+    """Whether these rows make a hierarchy, with the first cell of each as the parent."""
     parents, children = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
     is_one_kind = Column("", parents).is_number == Column("", children).is_number
-    if not (children and is_one_kind) or len(set(parents)) < len(rows) or len(set(children)) < 0.8 * len(children):
+    has_repeats = len(set(parents)) < len(rows) or len(set(children)) < 0.8 * len(children)
+    if not (children and is_one_kind) or has_repeats:
         return False
     if max(Counter(children).values()) > max(2, len(rows) / 2):  # a column of remarks
         return False
