@@ -62,7 +62,6 @@ def test_the_packages_the_core_and_the_commands_import_one_way(project_circles):
     assert [circle for circle in project_circles if not circle.startswith("labelgraph_models")] == []
 
 
-@pytest.mark.xfail(reason="vision/ imports training/hardware.py, and training/ imports vision/")
 def test_the_models_import_one_way(project_circles):
     assert [circle for circle in project_circles if circle.startswith("labelgraph_models")] == []
 

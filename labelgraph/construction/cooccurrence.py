@@ -26,7 +26,7 @@ from labelgraph.readers.reading import ReadOptions
 from labelgraph.readers.samples.annotated import Options, read_several, several
 from labelgraph.readers.samples.content.dataset import Dataset
 from labelgraph.readers.samples.content.splits import training_rows
-from labelgraph.readers.samples.seen_rows import witnesses
+from labelgraph.readers.samples.seen_rows import record_of_rows
 from labelgraph.reasoning.implied import implied
 
 POSITIVE_ODDS, NEGATIVE_ODDS = 2.0, 0.25
@@ -78,7 +78,7 @@ def learn_edges(
     is_files = isinstance(sources[0], str | os.PathLike)
     settings = {"annotations": annotations if is_files else None, "split": split, **ReadOptions.of(options).given()}
     settings |= {"per_node": per_node, "false_discovery_rate": false_discovery_rate, "close_labels": close_labels}
-    records = [witnesses(graph, file, rows) for file, rows in chosen]
+    records = [record_of_rows(graph, file, rows) for file, rows in chosen]
     history = [*graph.provenance.get("learned_from", []), *records]
     return recorded(graph.replace(edges=edges), settings, learned_from=history)
 

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 import labelgraph as lg
 from labelgraph_models import SINN, compare, create_model, evaluate, fit, load_model, predict, save_model, train
+from labelgraph_models.hardware import Team
 from labelgraph_models.training import defaults, loop, run_folder, validation
-from labelgraph_models.training.hardware import Team
 from labelgraph_models.training.run_folder import Run
 from labelgraph_models.training.settings import PRESETS, read_settings
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import labelgraph as lg
-from labelgraph_models.training.hardware import choose_device, joined_team, own_random_state, seed_random_state
+from labelgraph_models.hardware import choose_device, joined_team, own_random_state, seed_random_state
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_missing_device_is_refused(name):
 def test_the_backend_is_one_that_exists(machine, monkeypatch, gpus, has_nccl, backend):
     machine(gpus=gpus, rank=1)
     distributed = Mock(is_initialized=lambda: False, is_nccl_available=lambda: has_nccl)
-    monkeypatch.setattr("labelgraph_models.training.hardware.distributed", distributed)
+    monkeypatch.setattr("labelgraph_models.hardware.distributed", distributed)
     monkeypatch.setattr(torch.cuda, "set_device", set_device := Mock())
     with joined_team(choose_device()):
         distributed.init_process_group.assert_called_once_with(backend)

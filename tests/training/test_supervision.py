@@ -206,3 +206,12 @@ def test_a_label_with_no_samples_leaves_its_only_sibling_most_of_its_rows(pets):
     rng, classes = np.random.default_rng(0), np.arange(300) % 3 + np.where(np.arange(300) % 3, 1, 0)
     x = 2 * rng.normal(size=(5, 8))[classes] + rng.normal(size=(300, 8))
     assert (predict(train(pets, (x, classes), **QUICK), x[classes == 3]).argmax(axis=1) == 3).mean() > 0.75
+
+
+def test_ruling_classes_out_teaches_as_naming_their_concept_does(animals):
+    x, y = draw(180, 1)
+    is_fine = np.arange(180) < 9
+    names = np.where(is_fine, np.array(animals.labels)[y.argmax(1)], np.array(list(TREE))[y.argmax(1) // 3])
+    ruled_out = np.where(is_fine[:, None], y, np.where(species(y).repeat(3, axis=1), np.nan, 0))
+    by_name, by_absence = (train(animals, (x, targets), model="flat", **QUICK) for targets in (names, ruled_out))
+    np.testing.assert_allclose(predict(by_absence, x), predict(by_name, x), atol=1e-4)

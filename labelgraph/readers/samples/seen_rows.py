@@ -17,7 +17,7 @@ _CHECKSUMS = "witnesses"
 _SEEN_SHARE = 0.3
 
 
-def witnesses(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> dict[str, Any]:
+def record_of_rows(graph: LabelGraph, data: Dataset, rows: np.ndarray) -> dict[str, Any]:
     """Checksums of an even spread of the rows and, for want of features or names, of all their label sets."""
     spread = rows[np.unique(np.linspace(0, len(rows) - 1, _REMEMBERED_ROWS).astype(int))]
     checksums = _feature_checksums(data, spread) if data.features is not None else _name_checksums(data, spread)

@@ -34,7 +34,7 @@ def open_text(path: PathLike) -> Iterator[IO[str]]:
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
         with opener(path, "rb") as raw:
-            buffered = BufferedReader(raw, _SAMPLE_BYTES)  # type: ignore[type-var]
+            buffered = BufferedReader(raw, _SAMPLE_BYTES)
             yield TextIOWrapper(buffered, _encoding(buffered.peek()))
     except UnicodeDecodeError:
         raise InputError(

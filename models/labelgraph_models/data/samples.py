@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from labelgraph.graph.structure import ranges
 from labelgraph.readers.samples.alignment.feature_layout import as_floats
 from labelgraph.readers.samples.content.dataset import Dataset
 from labelgraph.readers.samples.content.splits import Splits, scored_rows, training_rows, validation_rows
-from labelgraph.readers.samples.seen_rows import learned_from, witnesses
+from labelgraph.readers.samples.seen_rows import learned_from, record_of_rows
 
 Rows = NDArray[np.int64]
 
@@ -151,7 +150,7 @@ class Samples:
 
     def checksums(self, graph: LabelGraph) -> list[dict[str, Any]]:
         """Of a few rows of each file, by which `learned_from` knows them again."""
-        return [{"source": Path(f.source).name} | witnesses(graph, f, rows) for f, rows in self._rows_by_file()]
+        return [record_of_rows(graph, f, rows) for f, rows in self._rows_by_file()]
 
     def _rows_by_file(self) -> Iterator[tuple[Dataset, Rows]]:
         file_of = self._file_of(self.rows)

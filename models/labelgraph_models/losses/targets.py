@@ -51,8 +51,8 @@ class NodeTargets(nn.Module):
         if isinstance(targets, Implied):
             return real_rows(self._checked_shape(targets.values, logits, len(self.graph.names))).to(logits.dtype)
         if isinstance(targets, Mapping):
-            stated = {name: self._stated(name, values, logits) for name, values in targets.items()}
-            return self._filled(real_rows(known_nodes(stated, self.graph, logits.shape[:-1], logits)))
+            by_name = {name: self._stated(name, values, logits) for name, values in targets.items()}
+            return self._filled(real_rows(known_nodes(by_name, self.graph, logits.shape[:-1], logits)))
         count = len(self.graph.labels)
         y = real_rows(self._checked_shape(torch.as_tensor(targets, device=logits.device), logits, count))
         y = (_one_hot(y, count) if y.ndim == 1 else y).to(logits.dtype)

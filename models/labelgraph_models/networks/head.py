@@ -31,7 +31,7 @@ class Head(nn.Module):
         self.concepts = Selection(concepts)
         self.members = MaskedSum(graph.turns_on().T.tocsr()[concepts])
         groups = (np.isin(concepts, group) for group in model.softmax_groups if not graph.is_label[group].any())
-        self.exclusive_concepts = nn.ModuleList(Selection(np.flatnonzero(group)) for group in groups)
+        self.exclusive_concepts: Any = nn.ModuleList(Selection(np.flatnonzero(group)) for group in groups)
         self.to(model.device)
 
     def forward(self, x: Tensor) -> Tensor:

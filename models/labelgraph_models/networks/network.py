@@ -105,7 +105,7 @@ class LabelNetwork(nn.Module):
         self.backbone = backbone
         self.normaliser = Normaliser(in_features, unit_length=paper)
         self.input_dropout = Dropout(0.0)
-        self.messages = make_messages(self.options["messages"], graph, paper)
+        self.messages = make_messages(messages or self.message_kind, graph, paper)
         observed_inputs = all_nodes_called(graph, [] if paper and self.messages else observes)
         self.trunk = Trunk(in_features, widths, dropout, observed_inputs)
         self.encoder = self.make_encoder(**encoder_options)

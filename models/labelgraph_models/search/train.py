@@ -6,6 +6,7 @@ from labelgraph.files import PathLike
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.npz import load
 from labelgraph.progress import log
+from labelgraph_models.hardware import choose_device
 from labelgraph_models.inference.inputs import check_scale, take_reading
 from labelgraph_models.networks.catalogue import model_name
 from labelgraph_models.networks.network import LabelNetwork
@@ -13,7 +14,6 @@ from labelgraph_models.search.stages import STAGES, check_stages
 from labelgraph_models.search.state import Search
 from labelgraph_models.training.checkpoint import load_model
 from labelgraph_models.training.defaults import for_data
-from labelgraph_models.training.hardware import choose_device
 from labelgraph_models.training.objective import Loss, with_reading_of
 from labelgraph_models.training.run_folder import open_run
 from labelgraph_models.training.settings import Config, NetworkSettings, Settings, read_settings

@@ -11,10 +11,10 @@ from torch import nn
 
 from labelgraph.errors import InputError, some
 from labelgraph.files import PathLike, written_whole
+from labelgraph_models.hardware import choose_device
 from labelgraph_models.networks.catalogue import model_class, model_name, network_in
 from labelgraph_models.networks.graph_state import graph_in
 from labelgraph_models.networks.network import LabelNetwork
-from labelgraph_models.training.hardware import choose_device
 
 FORMAT_VERSION = 2
 MODEL_FILE = "model.pt"
@@ -80,10 +80,9 @@ def load_model(path: PathLike, *, device: str | None = "cpu", **parts: Any) -> L
         raise InputError(
             f"{file} was made with your own {some(missing)}. Pass one like it: load_model(path, {missing[0]}=...)."
         )
-    model = model_class(content["model"])(
-        *(graph if value == _THE_GRAPH else value for value in positional),
-        **{name: graph if value == _THE_GRAPH else value for name, value in named.items()} | parts,
-    )
+    args: list[Any] = [graph if value == _THE_GRAPH else value for value in positional]
+    kwargs: dict[str, Any] = {name: graph if value == _THE_GRAPH else value for name, value in named.items()}
+    model = model_class(content["model"])(*args, **kwargs | parts)
     model.load_state_dict(content["weights"])
     model.options["single_label"] = content["single_label"]
     model.settings, model.record = content["settings"], content["record"]

@@ -47,7 +47,7 @@ def _is_single_label(samples: Samples, graph: LabelGraph) -> bool:
     lists = np.unique(stated.vocabularies[np.unique(stated.vocabulary_of[is_fine])][:, graph.label_nodes], axis=0)
     if len(lists) != 1 or lists.sum() < 2 or (positives > 1).any() or (labels.data % 1 > 0).any():
         return False
-    knows_no_label = ~stated.vocabularies[:, graph.label_nodes].any(axis=1)[stated.vocabulary_of]
+    knows_no_label = (stated.vocabularies[:, graph.label_nodes].sum(axis=1) == 0)[stated.vocabulary_of]
     return bool(np.where(is_fine, ~has_unknown, names_a_node | knows_no_label | has_unknown).all())
 
 

@@ -14,10 +14,10 @@ from torch.nn.functional import normalize
 
 from labelgraph.progress import track
 from labelgraph_models.data.samples import Samples
+from labelgraph_models.hardware import mixed_precision_pays, own_random_state
 from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.training.cost import multiplications, training_cost
-from labelgraph_models.training.hardware import mixed_precision_pays, own_random_state
 from labelgraph_models.training.objective import default_loss
 from labelgraph_models.training.optimisation import make_optimiser, set_rates
 from labelgraph_models.training.settings import Settings

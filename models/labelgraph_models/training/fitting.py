@@ -6,13 +6,13 @@ from torch import nn
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
+from labelgraph_models.hardware import choose_device
 from labelgraph_models.inference.inputs import backbone_of, check_scale, take_reading
 from labelgraph_models.networks.catalogue import model_class, model_name, network_in
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.training.borrowing import can_borrow, chosen_worth, lean_on_relatives
 from labelgraph_models.training.checkpoint import stored_arguments
 from labelgraph_models.training.defaults import completed, for_data
-from labelgraph_models.training.hardware import choose_device
 from labelgraph_models.training.loop import History, Loop
 from labelgraph_models.training.objective import Loss, with_reading_of
 from labelgraph_models.training.preparation import prepare

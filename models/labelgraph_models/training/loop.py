@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from labelgraph.errors import InputError
 from labelgraph.progress import track
 from labelgraph_models.data.samples import Batch, Rows
+from labelgraph_models.hardware import Team, mixed_precision_pays, own_random_state, seed_random_state
 from labelgraph_models.inference.prediction import true_values
 from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.dropout import Dropout
@@ -21,7 +22,6 @@ from labelgraph_models.networks.observation import all_nodes_called
 from labelgraph_models.training.augmentation import window_starts, with_lasting_noise
 from labelgraph_models.training.cost import multiplications, training_cost
 from labelgraph_models.training.defaults import visits
-from labelgraph_models.training.hardware import Team, mixed_precision_pays, own_random_state, seed_random_state
 from labelgraph_models.training.objective import Loss, batch_loss, default_loss
 from labelgraph_models.training.optimisation import make_optimiser, set_rates
 from labelgraph_models.training.self_training import SelfTraining

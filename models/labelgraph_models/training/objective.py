@@ -21,12 +21,13 @@ Loss = Callable[[Any, Any], Tensor]
 
 
 def default_loss(rows: Supervision, settings: Settings) -> LayeredLoss:
+    reading: dict[str, Any] = {name: bool(getattr(settings, name)) for name in READING}
     return LayeredLoss(
         rows.graph,
         pos_weight=settings.pos_weight,
         positives_only=rows.is_unverified[rows.graph.label_nodes],
         at_least_one=settings.use_graph,
-        **{name: bool(getattr(settings, name)) for name in READING},
+        **reading,
     )
 
 

@@ -20,7 +20,7 @@ def make_optimiser(model: LabelNetwork, settings: Settings) -> torch.optim.Optim
     for parameter in (parameter for parameter in model.parameters() if id(parameter) not in in_messages):
         lr = settings.backbone_lr if id(parameter) in in_backbone else settings.lr
         groups.append({"params": [parameter], "lr": lr, "weight_decay": decay if parameter.ndim > 1 else 0.0})
-    alike = defaultdict(list)  # a fused step takes a whole group at once
+    alike: dict[tuple[float, float], list[torch.Tensor]] = defaultdict(list)  # a fused step takes a group
     for group in groups:
         alike[group["lr"], group["weight_decay"]] += [p for p in group["params"] if p.requires_grad]
     listed = [{"params": own, "lr": lr, "full_lr": lr, "weight_decay": decay} for (lr, decay), own in alike.items()]

@@ -16,9 +16,9 @@ from labelgraph.files import PathLike, written_whole
 from labelgraph.graph import LabelGraph
 from labelgraph.progress import log
 from labelgraph_models.data.samples import Samples
+from labelgraph_models.hardware import joined_team
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.training.checkpoint import MODEL_FILE, read_checkpoint, save_model, write_checkpoint
-from labelgraph_models.training.hardware import joined_team
 from labelgraph_models.training.loop import History, Loop
 from labelgraph_models.training.settings import Settings
 

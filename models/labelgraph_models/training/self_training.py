@@ -97,8 +97,9 @@ class SelfTraining(GraphModule):
         is_unknown = targets.isnan() & self.is_label.bool()
         if self.above is None:
             return is_unknown
-        is_named = self.above.of((targets == 1).float()) > 0
-        return is_unknown & (is_named.any(dim=1, keepdim=True) if self._has_softmax else is_named)
+        if self._has_softmax:
+            return is_unknown & ((targets == 0) & self.is_label.bool()).any(dim=1, keepdim=True)
+        return is_unknown & (self.above.of((targets == 1).float()) > 0)
 
     def _probabilities(self, logits: Tensor, targets: Tensor, is_guessed: Tensor) -> Tensor:
         if not self._has_softmax:
@@ -108,15 +109,15 @@ class SelfTraining(GraphModule):
 
     def _expected(self, targets: Tensor, is_guessed: Tensor) -> Tensor:
         """Each guessed label's rate in the fine rows, within the most specific node above it that holds."""
+        if self._has_softmax:
+            counts = self.label_counts * is_guessed
+            return counts / counts.sum(dim=1, keepdim=True).clamp(min=1e-12) * self._share_left(targets)
         totals = self.totals
         if self.above is not None:
             holding = torch.where(targets[:, self.parents] == 1, totals[self.parents], torch.inf)
             unbounded = torch.full_like(targets, torch.inf)
             totals = unbounded.scatter_reduce(1, self.members.expand_as(holding), holding, "amin")
-        rates = (self.label_counts / totals).clamp(max=1) * is_guessed
-        if not self._has_softmax:
-            return rates
-        return rates / rates.sum(dim=1, keepdim=True).clamp(min=1e-12) * self._share_left(targets)
+        return (self.label_counts / totals).clamp(max=1) * is_guessed
 
     def _share_left(self, targets: Tensor) -> Tensor:
         return (1 - (targets * self.is_label).nansum(dim=1, keepdim=True)).clamp(min=0)

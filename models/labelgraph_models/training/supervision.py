@@ -46,7 +46,8 @@ class Supervision:
         filled_in = int((known - stated.known_counts())[graph.label_nodes].clip(0).sum())
         if (known < len(targets)).any():
             below = csr_array(labels_below(graph) @ diags_array(~is_unverified, dtype=bool))
-            is_coarse = np.concatenate([_coarse_rows(below, block.toarray()) for block in _blocks(targets)])
+            classes = graph.label_nodes if settings.single_label or graph.is_single_label else None
+            is_coarse = np.concatenate([_coarse_rows(block.toarray(), below, classes) for block in _blocks(targets)])
             if not settings.use_graph:
                 pairs = zip(_blocks(stated), _blocks(targets), strict=True)
                 targets = Annotations.stack([_unlinked(graph, *pair) for pair in pairs])
@@ -113,7 +114,9 @@ def _unverified(graph: LabelGraph, targets: Annotations, settings: Settings) -> 
     return is_unverified[graph.label_nodes] @ graph.turns_on()
 
 
-def _coarse_rows(below: csr_array, targets: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _coarse_rows(targets: NDArray[np.float32], below: csr_array, classes: Rows | None) -> NDArray[np.bool_]:
+    if classes is not None:  # then to rule some out is to say that one of the rest holds
+        return np.isnan(targets[:, classes]).any(axis=1) & (targets[:, classes] == 0).any(axis=1)
     rows, labels = (csr_array(targets == 1) @ below).nonzero()
     return np.bincount(rows, np.isnan(targets[rows, labels]), minlength=len(targets)) > 0
 

@@ -14,7 +14,7 @@ from labelgraph.errors import InputError
 from labelgraph.files import PathLike, written_whole
 from labelgraph.progress import track
 from labelgraph.readers.samples.storage import MappedArray, spooled
-from labelgraph_models.training.hardware import choose_device, mixed_precision_pays
+from labelgraph_models.hardware import choose_device, mixed_precision_pays
 from labelgraph_models.vision.acceleration import speed_up_for_cpu
 from labelgraph_models.vision.backbone import DEFAULT_BACKBONE, Backbone, Preparation
 from labelgraph_models.vision.images import Media, find_media

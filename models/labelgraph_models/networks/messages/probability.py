@@ -33,7 +33,7 @@ class ProbabilityMessages(TwoWayPass):
     def __init__(self, graph: LabelGraph) -> None:
         super().__init__(graph)
         self.wiring = Wiring(graph, _wires(graph))
-        wires, kind_count = self.wiring.wires, np.prod(_KINDS)
+        wires, kind_count = self.wiring.wires, int(np.prod(_KINDS))
         self._has_log_channel = bool(wires.channel.any())
         edges = graph.edges[wires.edge]
         directions = wires.directions(graph) + 1
