@@ -2,12 +2,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 from hypothesis import settings
 
 from labelgraph import Edges, LabelGraph, Reason
 from labelgraph_cli.main import main
 
+torch.set_num_threads(1)  # the models here are tiny, and on a busy machine threads only wait for each other
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
