@@ -24,7 +24,7 @@ _FIRMNESS = 0.85
 _SCALING_ROUNDS = 10
 _MOST_PROBE_CELLS, _MOST_PROBE_ROWS = 1 << 23, 5000
 _WARM_UP = 0.2
-"""The share of a run in which coarse rows sit out. From the start, they would drown what tells members apart."""
+"""The share of a run in which wholly coarse rows sit out. From the start, they would drown what tells members apart."""
 
 
 class SelfTraining(GraphModule):
@@ -33,6 +33,7 @@ class SelfTraining(GraphModule):
     offsets: Tensor
     is_teaching: Tensor
     is_label: Tensor
+    is_leaf: Tensor
     label_counts: Tensor
     parents: Tensor
     members: Tensor
@@ -52,7 +53,9 @@ class SelfTraining(GraphModule):
         self.above = MaskedSum(below.T.tocsr()) if use_graph else None
         # A member's rate is its count over its concept's. A concept of few rows still has one member in each.
         totals = np.maximum(with_members + 1, below.sum(axis=1) / 2) if use_graph else fine.known_counts() + 1
-        self.register_constants(is_label=graph.is_label, label_counts=counts + 0.5, totals=totals)
+        self.register_constants(
+            is_leaf=below.sum(axis=1) == 0, is_label=graph.is_label, label_counts=counts + 0.5, totals=totals
+        )
         parents, members = below.nonzero()
         self.register_indices(parents=parents, members=members)
 
@@ -87,7 +90,8 @@ class SelfTraining(GraphModule):
         targets = batch.targets.flatten(0, -2)
         is_guessed = self._is_guessed(targets)
         if not self.is_teaching:
-            sits_out = is_guessed.any(dim=1, keepdim=True) & (self.above is not None)
+            has_fine_label = ((targets == 1) & self.is_leaf.bool()).any(dim=1, keepdim=True)
+            sits_out = is_guessed.any(dim=1, keepdim=True) & ~has_fine_label & (self.above is not None)
             return Implied(targets.masked_fill(sits_out, torch.nan).view_as(batch.targets))
         logits = output_for(self.teacher, batch).nodes.flatten(0, -2).float()
         guesses = torch.where(is_guessed, self._probabilities(logits, targets, is_guessed), torch.nan)
