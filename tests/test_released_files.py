@@ -29,7 +29,7 @@ def test_a_sense_of_version_1_keeps_its_flag():
 
 
 @pytest.mark.parametrize("file", sorted(RELEASED.glob("*.pt")), ids=lambda file: file.stem)
-def test_model_version_1(file):
+def test_a_model_gives_the_same_logits(file):
     """Each file also holds an input, and the logits that it gave."""
     x, logits = torch.load(file, weights_only=True)["example"]
     torch.testing.assert_close(load_model(file)(x).logits, logits, atol=1e-4, rtol=1e-4)
