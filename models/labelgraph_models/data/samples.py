@@ -138,6 +138,10 @@ class Samples:
         """The test rows, or the named split. A file that marks none counts whole."""
         return self[scored_rows(self.splits, self.source, split)]
 
+    def spread(self, most: float) -> Rows:
+        """The places of at most so many samples, and at least one, evenly spread."""
+        return np.unique(np.linspace(0, len(self) - 1, max(1, int(most))).astype(int))
+
     def by_file(self) -> "list[Samples]":
         """The chosen rows of each file that has any."""
         file_of = self._file_of(self.rows)

@@ -84,7 +84,7 @@ def _check_file_scale(model: LabelNetwork, samples: Samples) -> None:
     """Another unit, scale or extractor shows in the medians of a few rows, spread over the file."""
     cells = samples.width * int(samples.lengths.max())
     count = min(len(samples), _MOST_CHECKED_ROWS, max(1, _MOST_CHECKED_CELLS // cells))
-    x = frame_rows(samples, np.linspace(0, len(samples) - 1, count).astype(int))
+    x = frame_rows(samples, samples.spread(count))
     z = ((x - model.normaliser.mean.cpu()) / model.normaliser.deviation.cpu()).nan_to_num()
     distances, fault = z.abs().median(dim=0).values, None
     if distances.median() > _FAR_FOR_MOST:

@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -80,7 +79,7 @@ def _logits(model: LabelNetwork, rows: Supervision) -> Tensor:
     """Of a few rows, spread over the data."""
     samples = rows.samples
     most = _MOST_PROBE_ROWS / (samples.lengths.mean() if samples.is_per_frame else 1)
-    probe = samples[np.unique(np.linspace(0, len(samples) - 1, max(1, int(most))).astype(int))]
+    probe = samples[samples.spread(most)]
     batches = (probe.batch(places, labelled=False).to(model.device) for places in probe.batches(len(model.graph.names)))
     outputs = (output_for(model, batch) for batch in batches)
     return torch.cat([real_rows(output.nodes, output.lengths).float() for output in outputs])

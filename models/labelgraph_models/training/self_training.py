@@ -47,8 +47,9 @@ class SelfTraining(GraphModule):
         self.register_buffer("offsets", torch.zeros(len(graph.names)))
         self.register_buffer("is_teaching", torch.tensor(False))
         below, fine = labels_below(graph), supervision.fine_targets
-        counts = fine.present().sum(axis=0)
-        with_members = (fine.present() + fine.present() @ below.T).sum(axis=0)  # a parent may have gone unmarked
+        present = fine.present()
+        counts = present.sum(axis=0)
+        with_members = (present + present @ below.T).sum(axis=0)  # a parent may have gone unmarked
         self._has_fine_rows = bool(counts[graph.label_nodes].any())
         self.above = MaskedSum(below.T.tocsr()) if use_graph else None
         # A member's rate is its count over its concept's. A concept of few rows still has one member in each.
@@ -62,7 +63,7 @@ class SelfTraining(GraphModule):
         samples = supervision.samples[supervision.coarse_shares > 0] if use_graph else supervision.samples
         rows_each = samples.lengths.mean() if samples.is_per_frame else 1
         most = min(_MOST_PROBE_ROWS, _MOST_PROBE_CELLS / len(graph.names)) / rows_each
-        self._probe = samples[np.unique(np.linspace(0, len(samples) - 1, max(1, int(most))).astype(int))]
+        self._probe = samples[samples.spread(most)]
         self.to(model.device)
 
     @torch.no_grad()
