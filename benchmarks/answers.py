@@ -4,15 +4,12 @@ Usage: python benchmarks/answers.py [ROW...] [--part validation] [--splits 20]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from common import DATA, report
+from common import DATA, command_usage, report
 from plain_scores import FEATURES, scores_and_targets
 from scipy.sparse import csr_array
 
@@ -98,11 +95,8 @@ def large(rows=20_000, held_out=5_000):
             )
             for extra in (["--precision", "0.9"], []):
                 arguments = ["--graph=graph.npz", "--scores=new.npy", "--calibrate=val.npy", "--annotations=true.npz"]
-                seconds, peak = measured(
-                    [sys.executable, "-m", "labelgraph_cli", "-q", "decide", *arguments, *extra], folder
-                )
                 what = f"{rows:,} × {len(graph.labels):,}, {labels_a_row} a row, {' '.join(extra) or 'best F1'}"
-                report(what, f"{seconds:.1f} s of CPU, {peak:.2f} GB at most")
+                report(what, command_usage(folder, "decide", *arguments, *extra))
         report("one softmax over the same file", f"{softmax_seconds(folder / 'new.npy'):.1f} s of CPU")
 
 
@@ -119,15 +113,6 @@ def made_up_scores(path, rows, graph, labels_a_row, seed):
             logits[labels] = 1 + 2 * rng.standard_normal(labels_a_row)
             file.write(logits.data)
     return true
-
-
-def measured(command, folder):
-    """The CPU seconds and the peak memory of a command. The peak includes the pages of mapped files."""
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def softmax_seconds(path):

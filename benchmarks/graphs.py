@@ -3,14 +3,11 @@
 import csv
 import json
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from common import DATA, gold_senses, report, side_by_side
+from common import DATA, command_usage, gold_senses, report, side_by_side
 from grouped_lists import GROUPED_LISTS, mean_best_f1
 from scipy.sparse import triu
 from scipy.stats import spearmanr
@@ -133,15 +130,7 @@ def against_nltk(folder):
 
 def commands(folder):
     def timed(title, *arguments, **environment):
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "labelgraph_cli", "-q", *map(str, arguments)]
-        process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        cpu = usage.ru_utime + usage.ru_stime
-        report(title, f"{time.perf_counter() - start:.2f} s, {cpu:.2f} CPU s, {usage.ru_maxrss / 2**20:.2f} GB")
+        report(title, command_usage(folder, *arguments, **environment))
 
     timed("MultiTHUMOS, cold", "build", "--labels", "multithumos.txt", LABELGRAPH_CACHE=str(folder / "cache"))
     timed("MultiTHUMOS, warm", "build", "--labels", "multithumos.txt")

@@ -1,12 +1,10 @@
 """The speed of reading taxonomies, of refusing those past the node limit, and of merging."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from common import DATA, report
+from common import DATA, command_usage, report
 
 from labelgraph.readers.taxonomies.hierarchy import MAX_NODES
 
@@ -49,27 +47,17 @@ def write(path, count):
         file.write(after)
 
 
-def timed(folder, *arguments):
-    """The command's CPU seconds and peak memory as text, and its messages."""
-    command = [sys.executable, "-m", "labelgraph_cli", "-q", "build", *map(str, arguments), "-o", "graph.npz"]
-    with (folder / "messages").open("w+") as messages:
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=messages)
-        _, status, usage = os.wait4(process.pid, 0)
-        messages.seek(0)
-        return (
-            f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 2**20:.2f} GB",
-            messages.read() if status else "",
-        )
+def timed(folder, *arguments, fails=False):
+    return command_usage(folder, "build", *arguments, "-o", "graph.npz", fails=fails)
 
 
 def formats(folder, names):
     for name in names:
         write(folder / name, 100_000)
-        built, error = timed(folder, "--taxonomy", name)
-        assert not error, error
+        built = timed(folder, "--taxonomy", name)
         write(folder / name, PAST_THE_LIMIT)
-        refused, error = timed(folder, "--taxonomy", name)
-        assert "limit" in error, error
+        refused = timed(folder, "--taxonomy", name, fails=True)
+        assert "limit" in refused.printed, refused.printed
         report(name, f"100,000 nodes built: {built}; {PAST_THE_LIMIT:,} refused: {refused}")
         (folder / name).unlink()
 
@@ -78,8 +66,7 @@ def merging(folder):
     for title, file in (("ImageNet-1k", "LOC_synset_mapping.txt"), ("ImageNet-21k", "imagenet_synset_to_lemma.txt")):
         timed(folder, "--labels", DATA / "labels/imagenet" / file, "--exclusive")
         (folder / "graph.npz").rename(folder / "imagenet.npz")
-        merged, error = timed(folder, "--merge", "cifar100", "--merge", "imagenet.npz")
-        assert not error, error
+        merged = timed(folder, "--merge", "cifar100", "--merge", "imagenet.npz")
         report(f"Merging the graphs of CIFAR-100 and {title}", merged)
 
 
