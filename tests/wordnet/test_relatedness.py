@@ -16,6 +16,10 @@ def pair_scores(first, second, measure, **options):
     return lg.relatedness(first, second, measure, **options).diagonal()
 
 
+def gensim_models():
+    return pytest.importorskip("gensim.models", reason="gensim has no wheel for this Python")
+
+
 def table(path):
     return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
 
@@ -85,9 +89,7 @@ def test_information_content_comes_from_a_dat_file(tmp_path):
 
 @pytest.mark.parametrize("form", [{"binary": True}, {}, {"write_header": False}])
 def test_word_vectors_score_and_place_words_that_wordnet_lacks(tmp_path, form):
-    from gensim.models import KeyedVectors
-
-    vectors = KeyedVectors(3)
+    vectors = gensim_models().KeyedVectors(3)
     vectors.add_vectors(["poodle", "labradoodle", "car"], np.array([[1, 0.1, 0], [1, 0.2, 0], [0, 0, 1]], np.float32))
     vectors.save_word2vec_format(str(tmp_path / "vectors"), **form)
     score = lg.relatedness(["labradoodle"], ["poodle"], vectors=tmp_path / "vectors")
@@ -98,8 +100,7 @@ def test_word_vectors_score_and_place_words_that_wordnet_lacks(tmp_path, form):
 
 
 def test_fasttext_places_a_word_that_it_never_saw(tmp_path):
-    from gensim.models import fasttext
-
+    fasttext = gensim_models().fasttext
     model = fasttext.FastText([["poodle", "labrador", "car"]], vector_size=8, min_count=1, bucket=50, workers=1)
     fasttext.save_facebook_model(model, str(tmp_path / "vectors.bin"))
     score = lg.relatedness(["labradoodle"], ["poodle"], vectors=tmp_path / "vectors.bin")
@@ -107,7 +108,7 @@ def test_fasttext_places_a_word_that_it_never_saw(tmp_path):
 
 
 def test_fasttext_files_from_before_the_mark_are_read():
-    from gensim.models import fasttext
+    fasttext = gensim_models().fasttext
     from gensim.test.utils import datapath
 
     file = datapath("lee_fasttext.bin")
@@ -122,8 +123,6 @@ def test_without_gensim_the_message_says_what_to_do(monkeypatch):
 
 
 def test_pickled_vectors_are_refused(tmp_path):
-    from gensim.models import KeyedVectors
-
-    KeyedVectors(3).save(str(tmp_path / "vectors.kv"))
+    gensim_models().KeyedVectors(3).save(str(tmp_path / "vectors.kv"))
     with pytest.raises(lg.InputError, match="never loaded"):
         lg.relatedness(["dog"], ["cat"], vectors=tmp_path / "vectors.kv")

@@ -5,6 +5,8 @@ import re
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
 from labelgraph.readers.text.decoding import read_text, suffix_of
@@ -14,6 +16,7 @@ MAX_YAML_VALUES = 10_000_000
 """With aliases expanded."""
 
 DOCUMENT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+_NO_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def read_document(path: PathLike) -> Any:
@@ -28,6 +31,7 @@ def read_document(path: PathLike) -> Any:
 
 
 def _json(text: str, path: PathLike, lines_before: int = 0) -> Any:
+    check_json_nesting(text, path)
     try:
         return json.loads(text, object_pairs_hook=lambda pairs: _mapping(pairs, path))
     except json.JSONDecodeError as error:
@@ -35,8 +39,18 @@ def _json(text: str, path: PathLike, lines_before: int = 0) -> Any:
             f"{path}, line {lines_before + error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
             "JSON allows no comments and no comma after the last item."
         ) from None
-    except RecursionError:
-        raise too_deep(path) from None
+
+
+def check_json_nesting(text: str, path: PathLike) -> None:
+    """The parser's own limit differs between Pythons, and can be deeper than any reader of its result can go."""
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return
+    unescaped = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _NO_MARKS), np.uint8)
+    is_quote = marks == ord('"')
+    brackets = marks[~(is_quote | np.logical_xor.accumulate(is_quote))]
+    if np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0) > MAX_NESTING:
+        raise too_deep(path)
 
 
 def boolean(value: object) -> bool:

@@ -12,6 +12,7 @@ from labelgraph.graph.edges import Reason
 from labelgraph.readers.taxonomies.hierarchy import Hierarchy
 from labelgraph.readers.taxonomies.relations import relation_of
 from labelgraph.readers.taxonomies.source import Source
+from labelgraph.readers.text.documents import check_json_nesting
 
 Statements = dict[str, dict[Any, list[Any]]]
 """`{predicate: {subject: objects}}`, in the file's order."""
@@ -202,7 +203,8 @@ def _self_contained_json(source: Source) -> str:
                 )
         return mapping
 
+    check_json_nesting(source.text, source.name)
     try:
         return json.dumps(json.loads(source.text, object_hook=checked))
-    except (json.JSONDecodeError, RecursionError) as error:
+    except json.JSONDecodeError as error:
         raise InputError(f"{source.name} is not valid JSON ({error}).") from None
