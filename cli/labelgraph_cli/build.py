@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from labelgraph.collector import collector_paused
 from labelgraph.construction.recipe import from_recipe
 from labelgraph.construction.recipe_file import files_of, read_recipe
 from labelgraph.errors import InputError
@@ -63,9 +64,10 @@ def command(recipe: Path | None, sweep: bool, output: Path | None, options: Read
         click.echo(_sweep_text(settings))
         return
     path = output_path(output, f"{stem(source) if source else 'merged'}.npz", is_graph_file, files_of(settings))
-    graph = from_recipe(settings)
-    save(graph, path)
-    click.echo(summary_text(graph))
+    with collector_paused():
+        graph = from_recipe(settings)
+        save(graph, path)
+        click.echo(summary_text(graph))
     log.info(f"Wrote {path}")
 
 

@@ -1,6 +1,9 @@
 """The entry point. Commands load on demand, and a user's mistake ends in one message."""
 
+import atexit
+import gc
 import logging
+import os
 from importlib import import_module
 from typing import Any
 
@@ -33,6 +36,8 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Before numpy is loaded. Else its idle threads spin after each product, which burns a core and gains nothing.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
         return import_module(f"labelgraph_cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -75,6 +80,7 @@ def main(context: click.Context, quiet: bool) -> None:
     Example:
       labelgraph build --labels multithumos.txt --threshold 0.5
     """
+    atexit.register(gc.freeze)  # else Python's last act is to search all objects for cycles
     notes, level = Notes(), log.level
     log.addHandler(notes)
     log.setLevel(logging.WARNING if quiet else logging.INFO)

@@ -1,11 +1,14 @@
 """Each synset's text as a bag of lemmas: the raw material of the gloss-based measures."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain, compress, count, pairwise, repeat
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from labelgraph.progress import track
@@ -26,6 +29,8 @@ FUNCTION_WORDS = frozenset(
 PARTS = ("synonyms", "definition", "examples")
 
 _WORD = re.compile(r"[a-z0-9]+")
+_BREAK = " "
+"""No word, so that no compound reaches across it."""
 
 
 @cache
@@ -39,28 +44,49 @@ def words_in(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def term_splitter(wordnet: WordNet) -> Callable[[str], Iterator[str]]:
-    """A function from text to its terms: WordNet's compounds joined, function words dropped."""
-    compounds = (lemma.split("_") for lemma in wordnet.lemmas if "_" in lemma)
-    openings = {"_".join(words[:end]) for words in compounds for end in range(2, len(words) + 1)}
+class Terms(NamedTuple):
+    """The terms of some texts, text after text."""
 
-    first_words = {opening.partition("_")[0] for opening in openings}
+    vocabulary: list[str]
+    """In the order of their first use."""
+    numbers: NDArray[np.int32]
+    texts: NDArray[np.int32]
+    text_count: int
 
-    def terms(text: str) -> Iterator[str]:
-        words, start = words_in(text), 0
-        for place, term in enumerate(words):
-            if place < start:  # part of the last compound
-                continue
-            if term in first_words:
-                longer, end = term, place + 1
-                while end < len(words) and (longer := f"{longer}_{words[end]}") in openings:
-                    end += 1
-                    if longer in wordnet.lemmas:
-                        term, start = longer, end
-            if term not in FUNCTION_WORDS:
-                yield term
+    def counts(self, columns: ArrayLike, width: int) -> csr_array:
+        """Texts × `width`, given the column of each term of the vocabulary, or -1 for none."""
+        return _counted(self.texts, np.asarray(columns, np.int32)[self.numbers], (self.text_count, width))
 
-    return terms
+
+def terms_of(texts: Iterable[str], wordnet: WordNet) -> Terms:
+    """WordNet's compounds are joined, and function words dropped."""
+    by_text = list(map(words_in, texts))
+    words = list(chain.from_iterable([*text, _BREAK] for text in by_text))
+    _join_compounds(words, wordnet)
+    vocabulary = [word for word in dict.fromkeys(words) if word != _BREAK and word not in FUNCTION_WORDS]
+    number = dict(zip(vocabulary, count()))
+    numbers = np.fromiter(map(number.get, words, repeat(-1)), np.int32, len(words))
+    text_of = np.repeat(np.arange(len(by_text), dtype=np.int32), [len(text) + 1 for text in by_text])
+    return Terms(vocabulary, numbers[numbers >= 0], text_of[numbers >= 0], len(by_text))
+
+
+def _join_compounds(words: list[str], wordnet: WordNet) -> None:
+    """In place, from the left, and the longest first. Each further word of a compound becomes a break."""
+    openings = _openings(wordnet)
+    for start in list(compress(count(), map(openings.__contains__, pairwise(words)))):
+        length, longest = 2, 0
+        while (span := tuple(words[start : start + length])) in openings:
+            longest = length if "_".join(span) in wordnet.lemmas else longest
+            length += 1
+        if longest:
+            words[start : start + longest] = ["_".join(words[start : start + longest])] + [_BREAK] * (longest - 1)
+
+
+@cache
+def _openings(wordnet: WordNet) -> set[tuple[str, ...]]:
+    """The first two or more words of each compound."""
+    compounds = (tuple(lemma.split("_")) for lemma in wordnet.lemmas if "_" in lemma)
+    return {words[:end] for words in compounds for end in range(2, len(words) + 1)}
 
 
 def compound_parts(wordnet: WordNet) -> csr_array:
@@ -68,45 +94,46 @@ def compound_parts(wordnet: WordNet) -> csr_array:
     return gloss_bags(wordnet)["compound parts"]
 
 
-def count_rows(rows: list[list[int]], width: int) -> csr_array:
-    """How each row lists each number."""
-    indices = np.array([number for row in rows for number in row], np.int32)
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    counts = csr_array((np.ones(len(indices), np.float32), indices, starts), shape=(len(rows), width))
-    counts.sum_duplicates()
-    return counts
+def lemma_counts(texts: Iterable[str], wordnet: WordNet) -> csr_array:
+    """Texts × `wordnet.lemmas`."""
+    terms, uses = terms_of(texts, wordnet), wordnet.sense_counts.tolist()
 
-
-@cache
-def lemma_reader(wordnet: WordNet) -> Callable[[str], list[int]]:
-    """A function from text to the numbers of its lemmas."""
-    terms, counts = term_splitter(wordnet), wordnet.sense_counts.tolist()
-
-    @cache
-    def lemma(term: str) -> int | None:
-        stems = [(stem, pos) for pos in "nva" for stem in wordnet.stems(term, pos)]
+    def lemma(term: str) -> int:
+        stems = [(stem, pos) for pos in "nva" for stem in wordnet.stems(term, pos) if stem in wordnet.lemmas]
         if not stems:
-            return wordnet.lemmas.get(term)
+            return wordnet.lemmas.get(term, -1)
         forms = [(term, pos) for pos in "nvar"] + stems
-        uses = [(sum(counts[s] for s in senses), form) for form, pos in forms if (senses := wordnet.senses(form, pos))]
+        found = [(sum(uses[s] for s in senses), form) for form, pos in forms if (senses := wordnet.senses(form, pos))]
         # The commonest reading wins: "leaves" is "leave", but "building" is itself.
-        return wordnet.lemmas[max(uses, key=itemgetter(0))[1]] if uses else None
+        return wordnet.lemmas[max(found, key=itemgetter(0))[1]] if found else -1
 
-    return lambda text: [number for number in map(lemma, terms(text)) if number is not None]
+    return terms.counts(list(map(lemma, terms.vocabulary)), len(wordnet.lemmas))
 
 
 def _count(wordnet: WordNet) -> Arrays:
-    lemmas_in, number = lemma_reader(wordnet), wordnet.lemmas
-    rows: dict[str, list[list[int]]] = {part: [] for part in PARTS}
-    for synset in track(range(len(wordnet)), "Reading glosses"):
-        definition = wordnet.definition(synset)
-        examples = wordnet.glosses[synset][len(definition) :]
-        rows["synonyms"].append([number[word.lower()] for word in wordnet.words(synset)])
-        rows["definition"].append(lemmas_in(definition))
-        rows["examples"].append(lemmas_in(examples) if examples else [])
-    parts = (lemma.split("_") if "_" in lemma else () for lemma in number)
-    rows["compound parts"] = [[number[w] for w in words if w in number and w not in FUNCTION_WORDS] for words in parts]
-    arrays: Arrays = {}
-    for part, own in rows.items():
-        arrays |= packed(part, count_rows(own, len(number)))
-    return arrays
+    size, number = len(wordnet), wordnet.lemmas
+    definitions = list(map(wordnet.definition, range(size)))
+    examples = map(str.removeprefix, wordnet.glosses, definitions)
+    counts = lemma_counts(track(chain(definitions, examples), "Reading glosses", 2 * size), wordnet)
+    synonyms = ((synset, word.lower()) for synset in range(size) for word in wordnet.words(synset))
+    compounds = ((row, lemma) for row, lemma in enumerate(number) if "_" in lemma)
+    parts = ((row, word) for row, lemma in compounds for word in lemma.split("_") if word not in FUNCTION_WORDS)
+    return (
+        packed("synonyms", _listed(synonyms, size, wordnet))
+        | packed("definition", counts[:size])
+        | packed("examples", counts[size:])
+        | packed("compound parts", _listed(parts, len(number), wordnet))
+    )
+
+
+def _listed(pairs: Iterable[tuple[int, str]], row_count: int, wordnet: WordNet) -> csr_array:
+    """Rows × lemmas: how often each row is paired with each."""
+    listed = list(pairs)
+    lemmas = np.array([wordnet.lemmas.get(word, -1) for _, word in listed], np.int32)
+    return _counted(np.array([row for row, _ in listed], np.int32), lemmas, (row_count, len(wordnet.lemmas)))
+
+
+def _counted(rows: NDArray[np.int32], columns: NDArray[np.int32], shape: tuple[int, int]) -> csr_array:
+    """How often each place comes up. The column -1 is none."""
+    places = rows[columns >= 0], columns[columns >= 0]
+    return csr_array((np.ones(len(places[0]), np.float32), places), shape=shape)

@@ -269,9 +269,10 @@ class WordNet:
 
     def ancestors(self, synset: int, most_steps: int = 100) -> list[int]:
         """The synsets up to this many steps above one."""
-        row = slice(*self.lineage.indptr[synset : synset + 2])
-        steps = self.lineage.data[row] - 1
-        return self.lineage.indices[row][(steps > 0) & (steps <= most_steps)].tolist()
+        lineage = self.lineage
+        row = slice(lineage.indptr.item(synset), lineage.indptr.item(synset + 1))
+        above = zip(lineage.indices[row].tolist(), lineage.data[row].tolist(), strict=True)
+        return [ancestor for ancestor, length in above if 0 < length - 1 <= most_steps]
 
     def common_ancestor(self, synsets: Iterable[int]) -> int | None:
         """The most specific synset that all of these are, or are kinds of."""

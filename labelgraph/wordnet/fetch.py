@@ -34,28 +34,33 @@ def fetch_wordnet(target: Path) -> None:
 
 def _from_any_source(scratch: Path) -> Path:
     failures = []
-    for source in (_from_apt, _from_nltk) if shutil.which("apt-get") else (_from_nltk,):
+    for source in (_from_apt, _from_updated_apt, _from_nltk) if shutil.which("apt-get") else (_from_nltk,):
         try:
             return source(scratch)
         except (OSError, ValueError, subprocess.SubprocessError) as error:
             failures.append(str(error))
-    raise OSError("; ".join(failures))
+    raise OSError("; ".join(dict.fromkeys(failures)))
 
 
-def _from_apt(scratch: Path) -> Path:
+def _from_apt(scratch: Path, *options: str) -> Path:
     def run(*command: str | Path) -> None:
         done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS)
         if done.returncode:
             raise OSError(f"{command[0]}: {done.stderr.strip()}")
 
-    # Private package lists need no root, and leave the system's alone.
-    (scratch / "lists/partial").mkdir(parents=True)
-    apt = ("apt-get", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}")
-    # One broken source fails `update` though the others were read, so only `download` decides.
-    subprocess.run([*apt, "update"], capture_output=True, timeout=_TIMEOUT_SECONDS)
-    run(*apt, "download", "wordnet-base")
+    run("apt-get", *options, "download", "wordnet-base")
     run("dpkg-deb", "-x", *scratch.glob("wordnet-base*.deb"), "package")
     return scratch / "package/usr/share/wordnet"
+
+
+def _from_updated_apt(scratch: Path) -> Path:
+    """For a system whose package lists are absent or stale. Private ones need no root, and leave those alone."""
+    (scratch / "lists/partial").mkdir(parents=True)
+    options = ["-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}"]
+    options += ["-o", "Dir::Cache::pkgcache=pkgcache.bin"]  # containers turn this off, and so read the lists twice
+    # One broken source fails `update` though the others were read, so only `download` decides.
+    subprocess.run(["apt-get", *options, "update"], capture_output=True, timeout=_TIMEOUT_SECONDS)
+    return _from_apt(scratch, *options)
 
 
 def _from_nltk(scratch: Path) -> Path:

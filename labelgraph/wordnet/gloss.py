@@ -5,7 +5,9 @@ sum of its words and its neighbours' words. Repeating the two steps, with whiten
 iteration that settles on the main topics of the glosses.
 """
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from labelgraph.progress import track
-from labelgraph.wordnet.bags import compound_parts, count_rows, gloss_bags, lemma_reader
+from labelgraph.wordnet.bags import compound_parts, gloss_bags, lemma_counts
 from labelgraph.wordnet.cache import Arrays
 from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
 from labelgraph.wordnet.measure import (
@@ -35,6 +37,7 @@ _ROUNDS = 3
 _NAME_SHARES = (1.5, 0.75)
 """The weight of a synset's names in each last step. Names spread topics, but make a word's senses alike."""
 _COMMON_WORDS = 5000
+_CELLS_A_THREAD = 1 << 19
 _NEIGHBOUR_WEIGHT = 0.7
 _NAME_WEIGHT = 1.5
 _EXAMPLE_WEIGHT = 0.5
@@ -76,7 +79,7 @@ def word_vectors(lemmas: NDArray[np.integer], wordnet: WordNet) -> Scores:
 
 def text_vectors(texts: Sequence[str], wordnet: WordNet) -> Scores:
     """Free text as unit vectors beside the synsets'. Rare words weigh most, and unknown ones nothing."""
-    counts = count_rows(list(map(lemma_reader(wordnet), texts)), len(wordnet.lemmas)).sqrt()
+    counts = lemma_counts(texts, wordnet).sqrt()
     used = np.unique(counts.indices)
     mentions = np.bincount(gloss_bags(wordnet)["definition"].indices, minlength=len(wordnet.lemmas))[used]
     rarity = np.log1p(len(wordnet) / (mentions + 1)).astype(np.float32)
@@ -88,25 +91,41 @@ def _learn(wordnet: WordNet) -> Arrays:
     counts = _NAME_WEIGHT * bags["synonyms"] + bags["definition"].sqrt() + _EXAMPLE_WEIGHT * bags["examples"].sqrt()
     text = _tf_idf(counts + _PART_WEIGHT * counts @ compound_parts(wordnet))
     nearby = _neighbourhoods(wordnet)
-    synsets = _topics(text, nearby)
+    synsets, spare = np.empty((2, len(wordnet), DIMENSIONS), np.float32)
+    _find_topics(text, nearby, synsets, spare)
+    words = np.empty((text.shape[1], DIMENSIONS), np.float32)
+    mentions = text.T.tocsr()
     for name_share in track(_NAME_SHARES, "Learning gloss vectors"):
-        words = unit(text.T.tocsr() @ synsets)
+        unit(_product(mentions, synsets, words))
         # A synset is its own text, its neighbours' text and its names.
-        synsets = _centred(text @ words)
-        synsets += _centred(nearby @ synsets, length=_NEIGHBOUR_WEIGHT)
-        synsets += _centred(bags["synonyms"] @ words, length=name_share)
+        _centred(_product(text, words, synsets))
+        synsets += _centred(_product(nearby, synsets, spare), length=_NEIGHBOUR_WEIGHT)
+        synsets += _centred(_product(bags["synonyms"], words, spare), length=name_share)
         unit(synsets)
     return {"vectors": synsets}
 
 
-def _topics(text: csr_array, nearby: csr_array) -> Scores:
+def _find_topics(text: csr_array, nearby: csr_array, out: Scores, spare: Scores) -> None:
     """Synsets × the main topics of the glosses. The common words suffice to find those, and cost far less."""
     mentions = np.bincount(text.indices, minlength=text.shape[1])
     common = csr_array(text[:, np.argsort(-mentions, kind="stable")[:_COMMON_WORDS]])
+    by_word = common.T.tocsr()
     words = np.random.default_rng(0).standard_normal((common.shape[1], DIMENSIONS), np.float32)
     for _ in track(range(_ROUNDS), "Finding the glosses' topics"):
-        words = _whitened(_centred(common.T @ unit(nearby @ (common @ words))))
-    return _whitened(_centred(nearby @ (common @ words)))
+        synsets = unit(_product(nearby, _product(common, words, out), spare))
+        words = _whitened(_centred(_product(by_word, synsets, words)))
+    _whitened(_centred(_product(nearby, _product(common, words, out), spare)), out)
+
+
+def _product(matrix: csr_array, vectors: Scores, out: Scores) -> Scores:
+    """`matrix @ vectors` on all cores, into memory that is in use already, since new pages cost as much again."""
+
+    def multiply(block: slice) -> None:
+        out[block] = matrix[block] @ vectors
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(multiply, blocks(len(out), DIMENSIONS, _CELLS_A_THREAD)))
+    return out
 
 
 def _tf_idf(counts: csr_array) -> csr_array:
@@ -136,6 +155,7 @@ def _centred(vectors: Scores, length: float = 1) -> Scores:
     return vectors
 
 
-def _whitened(vectors: Scores) -> Scores:
+def _whitened(vectors: Scores, out: Scores | None = None) -> Scores:
     variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-    return unit(vectors @ (axes / np.sqrt(variances.clip(variances[-1] * 1e-6))).astype(np.float32))
+    whitening = axes / np.sqrt(variances.clip(variances[-1] * 1e-6))
+    return unit(np.matmul(vectors, whitening.astype(np.float32), out=out))

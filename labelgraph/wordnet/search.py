@@ -6,7 +6,7 @@ import numpy as np
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
-from labelgraph.wordnet.bags import compound_parts, gloss_bags, lemma_reader
+from labelgraph.wordnet.bags import compound_parts, gloss_bags, lemma_counts
 from labelgraph.wordnet.database import WordNet, is_reference, open_wordnet, pos_code
 from labelgraph.wordnet.gloss import gloss_vectors, text_vectors
 
@@ -40,7 +40,7 @@ def search_senses(
     database = open_wordnet(wordnet)
     allowed = np.isin(database.pos, list(pos_code(pos) or "nvar"))
     senses = [synset for synset in database.synsets(words) if allowed[synset]]
-    lemmas = [] if is_reference(words) else lemma_reader(database)(words)
+    lemmas = [] if is_reference(words) else lemma_counts([words], database).indices.tolist()
     if not senses and not lemmas:
         raise InputError(f"WordNet has nothing on {words!r}.{database.suggestions(words)}")
 

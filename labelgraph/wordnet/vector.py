@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from labelgraph.progress import track
-from labelgraph.wordnet.bags import count_rows, term_splitter
+from labelgraph.wordnet.bags import terms_of
 from labelgraph.wordnet.cache import Arrays, packed, unpacked
 from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
 from labelgraph.wordnet.measure import Measure, Scores, blocks, scaled_rows
@@ -37,18 +37,15 @@ class Vector(Measure):
 
 def _prepare(wordnet: WordNet) -> Arrays:
     # As in WordNet::Similarity, contexts are counted over lemmas, but a text takes its words as they stand.
-    terms, vocabulary = term_splitter(wordnet), dict[str, int]()
-    rows = [
-        [vocabulary.setdefault(term, len(vocabulary)) for term in terms(gloss)]
-        for gloss in track(wordnet.glosses, "Reading glosses")
-    ]
-    lemmas = [vocabulary.setdefault(_lemma(wordnet, term), len(vocabulary)) for term in list(vocabulary)]
-    glosses = count_rows([[lemmas[term] for term in row] for row in rows], len(vocabulary))
+    terms = terms_of(track(wordnet.glosses, "Reading glosses"), wordnet)
+    vocabulary = {term: number for number, term in enumerate(terms.vocabulary)}
+    lemmas = [vocabulary.setdefault(_lemma(wordnet, term), len(vocabulary)) for term in terms.vocabulary]
+    glosses = terms.counts(lemmas, len(vocabulary))
     frequency = glosses.sum(axis=0)
     kept = (frequency >= FREQUENCY_RANGE[0]) & (frequency <= FREQUENCY_RANGE[1])
     contexts = csr_array(glosses.T @ glosses[:, kept])
     nearby = wordnet.related(*_NEIGHBOURS) + eye_array(len(wordnet), dtype=np.float32)
-    texts = csr_array(nearby @ count_rows(rows, len(vocabulary))).sign()
+    texts = csr_array(nearby @ terms.counts(np.arange(len(lemmas)), len(vocabulary))).sign()
     commonest_first = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
     texts, contexts = texts[:, commonest_first], contexts[commonest_first]
     texts = scaled_rows(texts, 1 / _norms(texts, contexts).clip(1e-9))

@@ -142,6 +142,23 @@ def test_when_apt_fails_nltk_is_tried(bare_machine, nltk_offers_the_miniature, m
     assert locate.version_of(locate.find_wordnet()) == "0.1"
 
 
+@pytest.mark.parametrize("has_lists", [True, False])
+def test_apt_updates_its_lists_only_if_it_must(miniature, bare_machine, monkeypatch, has_lists):
+    commands = []
+
+    def run(command, cwd=None, **_):
+        commands.append(command)
+        if command[0] == "dpkg-deb":
+            shutil.copytree(miniature, cwd / "package/usr/share/wordnet")
+        fails = "download" in command and not has_lists and "-o" not in command
+        return subprocess.CompletedProcess(command, 100 * fails, "", "")
+
+    monkeypatch.setattr(fetch.shutil, "which", lambda _: "apt-get")
+    monkeypatch.setattr(fetch.subprocess, "run", run)
+    assert locate.version_of(locate.find_wordnet()) == "0.1"
+    assert any("update" in command for command in commands) != has_lists
+
+
 def test_wordnet_3_1_is_a_last_resort(
     miniature, bare_machine, nltk_offers_the_miniature, tmp_path, monkeypatch, caplog
 ):

@@ -45,11 +45,16 @@ def best_cover(members: csr_array, worth: csr_array, most: int, bars: Sequence[B
             heapq.heappush(queue, (-gain, group))
             continue
         own = members.indices[members.indptr[group] : members.indptr[group + 1]].tolist()
-        shared = Counter(chain.from_iterable(chosen_with[node] for node in own))
-        overlaps = (count / (len(own) + sizes[other] - count) for other, count in shared.items())
-        if max(overlaps, default=0) < bars[group].overlap or not all(chosen_with[node] for node in own):
+        rivals = [chosen_with[node] for node in own]
+        if not all(rivals) or _greatest_overlap(rivals, sizes) < bars[group].overlap:
             chosen.append(group)
             best[columns] = np.maximum(best[columns], values)
             for node in own:
                 chosen_with[node].append(group)
     return chosen
+
+
+def _greatest_overlap(rivals: list[list[int]], sizes: list[int]) -> float:
+    """Intersection over union, given the chosen groups that hold each node of a group."""
+    shared = Counter(chain.from_iterable(rivals))
+    return max((count / (len(rivals) + sizes[other] - count) for other, count in shared.items()), default=0)

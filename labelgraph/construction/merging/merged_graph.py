@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from labelgraph.collector import collector_paused
 from labelgraph.construction.from_names import build
 from labelgraph.construction.merging.exclusions import carried_exclusions
 from labelgraph.construction.merging.identity import Node, joined, mentions_of
@@ -33,6 +34,7 @@ Places = Sequence[NDArray[np.int64]]
 """For each source, the merged node of each of its nodes, or -1."""
 
 
+@collector_paused()
 def merge(
     sources: Iterable[LabelGraph | Labels],
     same: Same | None = None,

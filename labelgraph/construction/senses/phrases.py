@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from string import ascii_lowercase
 
 from labelgraph.wordnet.database import WordNet
 
@@ -102,9 +101,20 @@ def _edits(word: str, wordnet: WordNet) -> Iterator[str]:
         rest = tail[1:]
         yield head + rest
         yield head + tail[1:2] + tail[:1] + tail[2:]
-        for letter in ascii_lowercase:
+        for letter in _next_letters(head, wordnet):
             yield head + letter + tail
             yield head + letter + rest
+
+
+@lru_cache(1 << 16)
+def _next_letters(head: str, wordnet: WordNet) -> str:
+    """The letters that follow `head` in any lemma."""
+    spellings, letters = _sorted_spellings(wordnet), ""
+    place = bisect_left(spellings, head + "a")
+    while place < len(spellings) and spellings[place].startswith(head):
+        letters += spellings[place][len(head)]
+        place = bisect_left(spellings, head + chr(ord(letters[-1]) + 1), place)
+    return letters
 
 
 def _opens_a_lemma(letters: str, wordnet: WordNet) -> bool:
