@@ -1,12 +1,16 @@
 """What is known about each sample, node by node."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, vstack
+
+from labelgraph.graph.structure import ranges
+
+_BLOCK_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,22 @@ class Annotations:
         return cls(csr_array(values, dtype=np.float32), is_spoken_of, np.zeros(values.shape[0], np.int64))
 
     @classmethod
-    def of_array(cls, targets: NDArray[np.float32]) -> "Annotations":
-        """From samples × nodes, with NaN for unknown. Each row stores its unknowns or its absences, the fewer."""
-        is_unknown = np.isnan(targets)
-        is_mostly_known = 2 * is_unknown.sum(axis=1) <= targets.shape[1]
-        rows, nodes = np.nonzero(np.where(is_mostly_known[:, None], targets != 0, ~is_unknown))
+    def of_array(cls, targets: NDArray[np.float32], likely: NDArray[np.bool_] | None = None) -> "Annotations":
+        """From samples × nodes, with NaN for unknown.
+
+        Each row takes the vocabulary that leaves it least to store: no node, all nodes, or one of the `likely` ones.
+        """
+        none_and_all = np.repeat([[False], [True]], targets.shape[1], axis=1)
+        vocabularies = none_and_all if likely is None else np.r_[none_and_all, likely]
+        is_unknown, is_absent = np.isnan(targets), targets == 0
+        savings = np.subtract(is_absent, is_unknown, dtype=np.float32)
+        vocabulary_of = np.einsum("rn,vn->rv", savings, vocabularies.astype(np.float32)).argmax(axis=1)
+        is_spoken_of = vocabularies[vocabulary_of]
+        is_implicit = (is_spoken_of & is_absent) | (~is_spoken_of & is_unknown)
+        rows, nodes = np.divmod(np.flatnonzero(~is_implicit), targets.shape[1])
         starts = np.searchsorted(rows, np.arange(len(targets) + 1))
         values = csr_array((targets[rows, nodes], nodes.astype(np.int32), starts.astype(np.int32)), shape=targets.shape)
-        none_and_all = np.repeat([[False], [True]], targets.shape[1], axis=1)
-        return cls(values, none_and_all, is_mostly_known.astype(np.int64))
+        return cls(values, vocabularies, vocabulary_of)
 
     @classmethod
     def stack(cls, parts: Sequence["Annotations"]) -> "Annotations":
@@ -79,10 +90,17 @@ class Annotations:
             known += vocabulary * (np.count_nonzero(is_own) - stated)
         return known
 
-    def toarray(self) -> NDArray[np.float32]:
-        """Dense, with NaN for unknown."""
-        unstated = np.where(self.vocabularies, np.float32(0), np.float32(np.nan))
-        dense = unstated[self.vocabulary_of]
-        stated = self.values.tocoo()
-        dense[stated.row, stated.col] = stated.data
+    def toarray(self, rows: NDArray[np.int64] | None = None) -> NDArray[np.float32]:
+        """All rows or some, dense, with NaN for unknown."""
+        rows = np.arange(len(self)) if rows is None else rows
+        starts = self.values.indptr[rows]
+        sizes = self.values.indptr[rows + 1] - starts
+        entries = ranges(starts, sizes)
+        dense = np.where(self.vocabularies, np.float32(0), np.float32(np.nan))[self.vocabulary_of[rows]]
+        dense[np.repeat(np.arange(len(rows)), sizes), self.values.indices[entries]] = self.values.data[entries]
         return dense
+
+    def dense_blocks(self) -> Iterator[NDArray[np.float32]]:
+        """`toarray`, a few rows at a time."""
+        size = max(1, _BLOCK_CELLS // self.values.shape[1])
+        return map(self.toarray, np.split(np.arange(len(self)), range(size, len(self), size)))

@@ -145,7 +145,7 @@ class LabelGraph:
         doubtful = [node for node, sense in self._senses.items() if sense.is_doubtful]
         return sorted(doubtful, key=lambda node: -self._senses[node].risk)
 
-    @property
+    @cached_property
     def is_single_label(self) -> bool:
         """Whether the labels are declared to exclude each other."""
         return self.are_exclusive(self.label_nodes)

@@ -1,5 +1,6 @@
 """Filling in what annotations leave unsaid, from membership and declared exclusions."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,18 @@ from labelgraph.reasoning.verified import filled_sparsely
 Flags = NDArray[np.bool_]
 Values = NDArray[np.float32]
 
-_BLOCK_CELLS = 1 << 19
 _LARGEST_SPARSE_GROUP = 16
 
 
 def implied(graph: LabelGraph, annotations: Annotations, **reading: bool) -> Annotations:
     """The annotations with all that the graph implies. `reading` takes the options of `Implications`."""
     return Implications(graph, **reading).of(annotations)
+
+
+def labels_below(graph: LabelGraph) -> csr_array:
+    """Nodes × nodes: the labels that belong to each node."""
+    rows, above = graph.membership.nonzero()
+    return mask(above, graph.label_nodes[rows], (len(graph.names),) * 2)
 
 
 class Implications:
@@ -43,12 +49,11 @@ class Implications:
     def __init__(
         self, graph: LabelGraph, *, close_labels: bool = False, coarse_labels: bool = False, single_label: bool = False
     ) -> None:
-        count = len(graph.names)
-        rows, above = graph.membership.nonzero()
-        if (single_label or graph.is_single_label) and not coarse_labels:  # then no label implies another
-            rows, above = rows[~graph.is_label[above]], above[~graph.is_label[above]]
-        self._above = mask(graph.label_nodes[rows], above, (count, count))
-        self._is_coarse = np.isin(np.arange(count), above) & (coarse_labels | ~graph.is_label)
+        is_exclusive = single_label or graph.is_single_label
+        self._above = csr_array(labels_below(graph).T)
+        if is_exclusive and not coarse_labels:  # then no label implies another
+            self._above = csr_array(self._above @ diags_array(~graph.is_label, dtype=bool))
+        self._is_coarse = (self._above.sum(axis=0) > 0) & (coarse_labels | ~graph.is_label)
         self._is_closed = self._is_coarse | close_labels
         self.coarse = np.flatnonzero(self._is_coarse)
         """The nodes that stand for their members."""
@@ -57,7 +62,7 @@ class Implications:
         """`coarse` × nodes: the labels that each stands for."""
         self._containers = _contained_in(self.members, fine_below)
         self._groups = exclusive_groups(graph, single_label)
-        if coarse_labels and (single_label or graph.is_single_label):  # a label doesn't exclude its own members
+        if coarse_labels and is_exclusive:  # a label doesn't exclude its own members
             self._groups = csr_array(self._groups @ diags_array(~(self._is_coarse & graph.is_label), dtype=bool))
         self._confines = _contained_in(self.members, self._groups)
 
@@ -68,33 +73,47 @@ class Implications:
         if self._is_sparse(annotations):
             known = filled_sparsely(annotations.values, self._above, self._groups, self._is_coarse, self._is_closed)
             return Annotations.of(known, vocabulary=[])
-        size = max(1, _BLOCK_CELLS // len(self._is_coarse))
-        blocks = (annotations[start : start + size] for start in range(0, max(len(annotations), 1), size))
-        return Annotations.stack([Annotations.of_array(self.filled(block.toarray())) for block in blocks])
+        # Most rows know about as much as one of the same source in which nothing holds.
+        likely = ~np.isnan(self.filled(np.where(annotations.vocabularies, np.float32(0), np.float32(np.nan))))
+        blocks = map(self.filled, annotations.dense_blocks())
+        return Annotations.stack([Annotations.of_array(block, likely) for block in blocks])
 
     def filled(self, stated: Values) -> Values:
         """Samples × nodes, with NaN for unknown. A stated absence gives way only to what holds in the same row."""
-        targets = self._raised(stated)
+        targets = self._raised(np.asfortranarray(stated))  # the order in which sparse products read and write
         self._reopen(targets)
         is_unknown = np.isnan(targets)
         if is_unknown.any():
-            targets[is_unknown & self._excluded(targets)] = 0
-            targets[is_unknown & self._ruled_out(targets) & np.isnan(targets)] = 0
+            if self._groups.nnz:
+                np.copyto(targets, 0, where=is_unknown & self._excluded(targets))
+            np.copyto(targets, 0, where=is_unknown & self._ruled_out(targets))
             self._settle_coarse_nodes(targets)
-        return targets
+        return np.ascontiguousarray(targets)
 
     def unresolved(self, targets: Values) -> Flags:
         """Samples × `coarse`: the most specific nodes that hold while none of their members is known to."""
         is_open = (targets[:, self.coarse] >= 0.5) & (_times(np.fmax(targets, 0), self.members.T) < 0.5)
+        return is_open & ~_any(is_open, self._larger)
+
+    @cached_property
+    def _larger(self) -> csr_array:
+        """`coarse` × `coarse`: those that have all the members of each, and more."""
         contains = self._containers[:, self.coarse]
-        return is_open & ~_any(is_open, contains > contains.T)
+        return contains > contains.T
+
+    @cached_property
+    def _shared_groups(self) -> csr_array:
+        """`coarse` × nodes: of the groups that hold a whole concept, how many hold each of its members."""
+        concepts, members = self.members.nonzero()
+        shared = self._confines[concepts].multiply(csr_array(self._groups.T)[members]).sum(axis=1)
+        return csr_array((shared, (concepts, members)), shape=self.members.shape)
 
     def _raised(self, stated: Values) -> Values:
         """What holds turns on the nodes above it. Soft values add up, to at most 1."""
         sums = _times(np.fmax(stated, 0), self._above).clip(max=1)
-        sums[_any(stated[:, self.coarse] == 1, self._containers)] = 1
-        targets = np.where(self._is_closed, np.maximum(stated, sums), stated)
-        targets[np.isnan(stated) & (sums == 1)] = 1
+        np.copyto(sums, 1, where=_any(stated[:, self.coarse] == 1, self._containers))
+        targets = np.maximum(stated, sums * self._is_closed)
+        np.copyto(targets, 1, where=np.isnan(stated) & (sums == 1))
         return targets
 
     def _reopen(self, targets: Values) -> None:
@@ -104,17 +123,13 @@ class Implications:
             return
         is_possible = (targets != 0) & ~self._ruled_out(targets)
         members = _any(is_unresolved & ~_any(is_possible, self.members.T), self.members)
-        targets[(members | _any(members, self._above)) & (targets == 0)] = np.nan
+        np.copyto(targets, np.nan, where=(members | _any(members, self._above)) & (targets == 0))
 
     def _excluded(self, targets: Values) -> Flags:
         """The rivals of what holds; and, where a concept lies within a group, the rest of that group."""
-        if not self._groups.nnz:
-            return np.zeros(targets.shape, bool)
         is_unresolved = self.unresolved(targets)
         demanded = _times(_times(is_unresolved, self._confines), self._groups)
-        concepts, members = self.members.nonzero()
-        shared = self._confines[concepts].multiply(csr_array(self._groups.T)[members]).sum(axis=1)
-        met = _times(is_unresolved, csr_array((shared, (concepts, members)), shape=self.members.shape))
+        met = _times(is_unresolved, self._shared_groups)
         return _any(_any(targets == 1, self._groups.T), self._groups) | (met < demanded)
 
     def _ruled_out(self, targets: Values) -> Flags:

@@ -73,3 +73,23 @@ def test_sparse_annotations_agree_with_dense_rows(pets, unknown_share, close_lab
     result = implied(pets, annotations, close_labels=close_labels)
     np.testing.assert_array_equal(result.toarray(), expected)
     np.testing.assert_array_equal(result.known_counts(), (~np.isnan(expected)).sum(axis=0))
+
+
+def test_rows_of_two_vocabularies_store_only_what_holds():
+    graph = lg.from_taxonomy({f"group {g}": [f"label {g}.{n}" for n in range(10)] for g in range(30)})
+    halves = graph.label_nodes[:160], graph.label_nodes[140:]
+    parts = [Annotations.of(csr_array(np.eye(len(graph.names))[half]), half) for half in halves]
+    stated = Annotations.stack(parts)
+    found = implied(graph, stated)
+    assert found.values.nnz == 2 * len(stated)  # the label, and its group
+    np.testing.assert_array_equal(found.toarray(), Implications(graph).filled(stated.toarray()))
+
+
+@given(seed=st.integers(0, 999))
+def test_any_vocabularies_give_the_same_array_back(seed):
+    rng = np.random.default_rng(seed)
+    targets = rng.choice(np.float32([0, 0, 0.5, 1, np.nan, np.nan]), (6, 9))
+    stored, rows = Annotations.of_array(targets, rng.random((3, 9)) < 0.5), rng.integers(6, size=4)
+    np.testing.assert_array_equal(stored.toarray(), targets)
+    np.testing.assert_array_equal(stored.toarray(rows), targets[rows])
+    assert stored.values.nnz <= Annotations.of_array(targets).values.nnz

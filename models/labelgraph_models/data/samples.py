@@ -225,8 +225,8 @@ class Samples:
 
     def _targets(self, rows: Rows, starts: Rows, lengths: Rows, time: int) -> NDArray[np.float32] | None:
         if self.targets is None or not self.is_per_frame:
-            return None if self.targets is None else self.targets[rows].toarray()
-        frames = self.targets[ranges(self._frame_starts[rows] + starts, lengths)].toarray()
+            return None if self.targets is None else self.targets.toarray(rows)
+        frames = self.targets.toarray(ranges(self._frame_starts[rows] + starts, lengths))
         targets = np.full((len(rows), time, frames.shape[1]), np.nan, np.float32)
         targets[np.arange(time) < lengths[:, None]] = frames
         return targets

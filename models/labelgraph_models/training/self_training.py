@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from labelgraph.reasoning.implied import labels_below
 from labelgraph_models.data.samples import Batch
 from labelgraph_models.inference.prediction import output_for, real_rows
 from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.constants import GraphModule
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.networks.products import MaskedSum
-from labelgraph_models.training.supervision import Supervision, labels_below
+from labelgraph_models.training.supervision import Supervision
 
 _TEMPERATURE = 0.7
 _FIRMNESS = 0.85

@@ -9,8 +9,7 @@ from scipy.sparse import csr_array, diags_array
 
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
-from labelgraph.graph.structure import mask
-from labelgraph.reasoning.implied import Implications
+from labelgraph.reasoning.implied import Implications, labels_below
 from labelgraph_models.data.samples import Rows, Samples
 from labelgraph_models.training.settings import Settings
 
@@ -18,7 +17,6 @@ READING = ("close_labels", "coarse_labels", "single_label")
 """The settings that say what annotations mean."""
 
 _MOST_REPEATS = 4
-_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -47,10 +45,9 @@ class Supervision:
         if (known < len(targets)).any():
             below = csr_array(labels_below(graph) @ diags_array(~is_unverified, dtype=bool))
             classes = graph.label_nodes if settings.single_label or graph.is_single_label else None
-            is_coarse = np.concatenate([_coarse_rows(block.toarray(), below, classes) for block in _blocks(targets)])
+            is_coarse = np.concatenate([_coarse_rows(block, below, classes) for block in targets.dense_blocks()])
             if not settings.use_graph:
-                pairs = zip(_blocks(stated), _blocks(targets), strict=True)
-                targets = Annotations.stack([_unlinked(graph, *pair) for pair in pairs])
+                targets = _unlinked(graph, stated, targets)
         return cls(graph, replace(samples, targets=targets), is_coarse, is_unverified, filled_in)
 
     def __len__(self) -> int:
@@ -94,17 +91,6 @@ class Supervision:
         return np.where(is_fine, np.clip(round((~is_fine).sum() / is_fine.sum() / 2), 1, _MOST_REPEATS), 1)
 
 
-def labels_below(graph: LabelGraph) -> csr_array:
-    """Nodes × nodes: the labels that belong to each node."""
-    rows, above = graph.membership.nonzero()
-    return mask(above, graph.label_nodes[rows], (len(graph.names),) * 2)
-
-
-def _blocks(annotations: Annotations) -> list[Annotations]:
-    size = max(1, _BLOCK_CELLS // annotations.values.shape[1])
-    return [annotations[start : start + size] for start in range(0, len(annotations), size)]
-
-
 def _unverified(graph: LabelGraph, targets: Annotations, settings: Settings) -> NDArray[np.bool_]:
     """By default, the labels that hold wherever they are known; and the concepts above those."""
     if settings.positives_only is not None:
@@ -123,8 +109,10 @@ def _coarse_rows(targets: NDArray[np.float32], below: csr_array, classes: Rows |
 
 def _unlinked(graph: LabelGraph, stated_rows: Annotations, implied_rows: Annotations) -> Annotations:
     """Without the graph, a concept says nothing of the labels. A row that names only a concept denies none."""
-    stated, targets = stated_rows.toarray(), implied_rows.toarray()
-    names_a_concept = (np.isnan(targets) & (stated == 0)).any(axis=1, keepdims=True)
-    is_unknown = np.isnan(stated) | (names_a_concept & (stated == 0))
-    targets[is_unknown & graph.is_label] = np.nan
-    return Annotations.of_array(targets)
+    parts, likely = [], np.r_[stated_rows.vocabularies, implied_rows.vocabularies]
+    for stated, targets in zip(stated_rows.dense_blocks(), implied_rows.dense_blocks(), strict=True):
+        names_a_concept = (np.isnan(targets) & (stated == 0)).any(axis=1, keepdims=True)
+        is_unknown = np.isnan(stated) | (names_a_concept & (stated == 0))
+        targets[is_unknown & graph.is_label] = np.nan
+        parts.append(Annotations.of_array(targets, likely))
+    return Annotations.stack(parts)

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, vstack
 
 from labelgraph.metrics.ranked import Ranked, mean_of_defined
+from labelgraph.reasoning.implied import labels_below
 from labelgraph_models.inference.evaluation import check_granularity, scored_labels
 from labelgraph_models.inference.prediction import scored
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.networks.observation import all_nodes_called
 from labelgraph_models.training.settings import Settings
-from labelgraph_models.training.supervision import Supervision, labels_below
+from labelgraph_models.training.supervision import Supervision
 
 Scores = NDArray[np.float32]
 

@@ -16,7 +16,6 @@ from labelgraph.readers.samples.content.intervals import Intervals
 from labelgraph.readers.samples.content.pairing import ROW_INDEX, Keys, paired_by_keys
 from labelgraph.readers.samples.content.splits import UNMARKED, Splits, agree
 
-_BLOCK_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -170,6 +169,7 @@ def _rows_for(file: Dataset, labels: Dataset, rows: Rows) -> Annotations:
 
 def _overlaid(parts: Sequence[Annotations]) -> Annotations:
     """What any of several accounts of the same rows knows. Where they differ, the higher value stands."""
-    step = max(1, _BLOCK_CELLS // parts[0].values.shape[1])
-    blocks = ([part[start : start + step].toarray() for part in parts] for start in range(0, len(parts[0]), step))
-    return Annotations.stack([Annotations.of_array(np.fmax.reduce(block)) for block in blocks])
+    combinations = np.unique([part.vocabulary_of for part in parts], axis=1)
+    joined = np.any([part.vocabularies[own] for part, own in zip(parts, combinations, strict=True)], axis=0)
+    blocks = zip(*(part.dense_blocks() for part in parts), strict=True)
+    return Annotations.stack([Annotations.of_array(np.fmax.reduce(block), joined) for block in blocks])
