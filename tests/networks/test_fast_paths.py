@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from labelgraph_models import TDNEncoder
 from labelgraph_models.losses.sigmoid import sigmoid_losses
-from labelgraph_models.networks.encoders import mixing
+from labelgraph_models.networks.encoders import lstm, mixing
 from labelgraph_models.networks.encoders.cut import normalised_cut, normalised_cut_by_blocks
 from labelgraph_models.networks.products import transposed
 
@@ -37,6 +37,27 @@ def test_the_loss_of_a_large_batch():
     torch.testing.assert_close(with_two_derivatives(lambda a: sigmoid_losses(a, t), a), plain, atol=1e-3, rtol=1e-4)
     [gradient] = torch.autograd.grad(sigmoid_losses(a, t).mean(), a)
     torch.testing.assert_close(gradient, (a.sigmoid() - t) / 70)
+
+
+def test_the_weighted_loss_of_a_large_batch():
+    a, (t, weights) = (5 * torch.randn(70, 2000).double()).requires_grad_(), torch.rand(2, 70, 2000).double()
+    plain = with_two_derivatives(lambda a: binary_cross_entropy_with_logits(a, t, weights, reduction="none").sum(1), a)
+    ours = with_two_derivatives(lambda a: sigmoid_losses(a, t, weights), a)
+    torch.testing.assert_close(ours, plain, atol=1e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize("look_ahead", [False, True])
+def test_an_lstm_on_long_padded_sequences_equals_packing(monkeypatch, look_ahead):
+    encoder, x = lstm.LSTMEncoder(3, 2, 4, look_ahead).double(), torch.randn(4, 40, 3).double()
+    before = [tuple(torch.randn(2, 1 + look_ahead, 4, 4).double()) for _ in range(2)]
+
+    def results():
+        h, memories = encoder.resume(x, torch.tensor([33, 5, 40, 33]), before)
+        return h, memories, torch.autograd.grad(h.sin().sum() + memories[0][1].sum(), list(encoder.parameters()))
+
+    by_length = results()
+    monkeypatch.setattr(lstm, "_FRAMES_WORTH_A_CALL", 1000)
+    torch.testing.assert_close(by_length, results())
 
 
 @given(st.integers(8, 50), st.sampled_from([1, 2, 4, 8]), st.integers(2, 20), st.sampled_from([0, 0.1, 1, 2]))

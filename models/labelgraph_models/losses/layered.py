@@ -1,6 +1,6 @@
 """Eq. 5: cross-entropy over every layer, of whatever the targets and the graph say."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ from torch.nn.functional import softplus
 from labelgraph.errors import InputError, some
 from labelgraph.graph import LabelGraph
 from labelgraph_models.losses.sigmoid import sigmoid_losses
-from labelgraph_models.losses.targets import Implied, NodeTargets, rows_of
+from labelgraph_models.losses.targets import Implied, NodeTargets, rows_of, unknown_flags
 from labelgraph_models.networks.constants import GraphModule, Selection
 from labelgraph_models.networks.constraints import softmax_groups
 from labelgraph_models.networks.frames import real_frames
@@ -22,7 +22,7 @@ Reduction = Literal["mean", "sum", "none"]
 
 UNMARKED_WEIGHT = 0.3
 """Where only positives are known, any other node is probably absent, and counts as that with this weight."""
-_IMPOSSIBLE = -1e9
+_IMPOSSIBLE, _FLOOR = -1e9, -60
 
 
 class LayeredLoss(GraphModule):
@@ -50,7 +50,6 @@ class LayeredLoss(GraphModule):
     """
 
     weights: Tensor
-    sigmoid_weights: Tensor
     positive_weights: Tensor
     is_unverified: Tensor
 
@@ -84,15 +83,16 @@ class LayeredLoss(GraphModule):
         self.register_constants(
             is_unverified=is_unverified,
             weights=weights,
-            sigmoid_weights=weights * has_sigmoid,
             positive_weights=_over_nodes(graph, pos_weight, "positive weights"),
         )
         self._is_weighted, self._has_pos_weight = bool((weights != 1).any()), pos_weight is not None
         self.groups = nn.ModuleList(map(Selection, groups))
+        self.sigmoid_nodes = Selection(np.flatnonzero(has_sigmoid))
         self.label_nodes = Selection(graph.label_nodes)
         implications = self.node_targets.implications
         self.coarse_nodes = Selection(implications.coarse)
         self.members = MaskedSum(implications.members) if at_least_one and len(implications.coarse) else None
+        self._members_have_sigmoids = bool(has_sigmoid[implications.members.indices].any())
 
     def forward(self, output: Output | Tensor, targets: Any, lengths: Any = None) -> Tensor:
         """`output` may also be the label logits alone, as from `as_head`."""
@@ -130,34 +130,34 @@ class LayeredLoss(GraphModule):
     def _row_losses(self, a: Tensor, t: Tensor, guessed: Tensor, has_logit: Tensor | None, groups: list[Any]) -> Tensor:
         """`guessed` is `t` with any guesses in place of unknowns."""
         has_unknown = bool(t.sum().isnan())
+        pos_weight = self.positive_weights.to(a.dtype) if self._has_pos_weight else None
         if not (has_unknown or groups or self._is_weighted or self._has_unverified) and has_logit is None:
-            return self._sigmoid_losses(a, t, None)
-        weights, sigmoid_weights = self.weights, self.sigmoid_weights if groups else self.weights
-        if has_logit is not None:
-            weights, sigmoid_weights = weights * has_logit, sigmoid_weights * has_logit
-        known = guessed.nan_to_num()
-        certainty = ~guessed.isnan()
+            return sigmoid_losses(a, t, None, pos_weight)
+        weights = self.weights if has_logit is None else self.weights * has_logit
+        own: Callable[[Tensor], Tensor] = self.sigmoid_nodes if groups else nn.Identity()
+        known, certainty = own(guessed).nan_to_num(), 1 - unknown_flags(own(guessed))
         if self._has_unverified:
-            certainty = torch.where((known == 0) & (self.is_unverified > 0), UNMARKED_WEIGHT, certainty)
-        losses = self._sigmoid_losses(a, known, (sigmoid_weights * certainty).to(a.dtype))
+            certainty = torch.where((known == 0) & (own(self.is_unverified) > 0), UNMARKED_WEIGHT, certainty)
+        pos_weight = None if pos_weight is None else own(pos_weight)
+        losses = sigmoid_losses(own(a), known, certainty.mul_(own(weights)), pos_weight)
         for group in groups:
             losses = losses + _softmax_losses(group(a), group(guessed), group(weights), group(self.positive_weights))
-        if has_unknown and self.members is not None:
-            losses = losses + self._at_least_one_losses(a, t, is_sigmoid=sigmoid_weights > 0)
+        if has_unknown and self.members is not None and (self._members_have_sigmoids or not groups):
+            for group in groups:
+                weights = weights.index_fill(0, group.nodes, 0)
+            losses = losses + self._at_least_one_losses(a, t, is_sigmoid=weights > 0)
         return losses
 
-    def _sigmoid_losses(self, a: Tensor, t: Tensor, weights: Tensor | None) -> Tensor:
-        pos_weight = self.positive_weights.to(a.dtype) if self._has_pos_weight else None
-        return sigmoid_losses(a, t, weights, pos_weight)
-
-    def _at_least_one_losses(self, a: Tensor, t: Tensor, is_sigmoid: Tensor) -> Tensor:
+    def _at_least_one_losses(self, a: Tensor, t: Tensor, is_sigmoid: Tensor) -> Tensor | float:
         """−log(1 − ∏(1 − p)) over the members that may hold, for each concept that holds without a known one."""
         assert self.members is not None
-        is_candidate = t.isnan() & is_sigmoid
         is_open = (self.coarse_nodes(t) >= 0.5) & (self.members.of(t.nan_to_num()) < 0.5)
+        if not is_open.any():
+            return 0.0
+        candidates = unknown_flags(t).mul_(is_sigmoid.to(t.dtype))
         # Summed as a logarithm, with a floor that keeps a gradient where every member is far below 0.
-        floored = a + (a.clamp(min=-60) - a).detach()
-        log_none = -self.members.of(softplus(floored) * is_candidate)
+        floored = a + (_FLOOR - a.detach()).relu_()
+        log_none = -self.members.of(softplus(floored) * candidates)
         is_open &= log_none < 0
         log_any = torch.log(-torch.expm1(torch.where(is_open, log_none, -1)))
         return -(log_any * is_open).sum(dim=1)
@@ -165,13 +165,16 @@ class LayeredLoss(GraphModule):
 
 def _softmax_losses(a: Tensor, t: Tensor, weights: Tensor, positive_weights: Tensor) -> Tensor:
     """The share that the known targets leave belongs to the unknown nodes together."""
-    log_p, is_unknown, known = a.log_softmax(dim=1), t.isnan(), t.nan_to_num()
-    losses = -(log_p * known * weights * positive_weights).sum(dim=1)
-    if not is_unknown.any():
-        return losses
+    log_p, known = a.log_softmax(dim=1), t.nan_to_num()
+    losses = -(log_p * (known * (weights * positive_weights))).sum(dim=1)
     left = (1 - known.sum(dim=1)).clamp(min=0)
-    mean_weight = (weights * is_unknown).sum(dim=1) / is_unknown.sum(dim=1).clamp(min=1)
-    return losses - left * mean_weight * torch.where(is_unknown, log_p, _IMPOSSIBLE).logsumexp(dim=1)
+    [rows] = t.sum(dim=1).isnan().nonzero(as_tuple=True)
+    if not len(rows):
+        return losses
+    unknown = unknown_flags(t[rows])
+    mean_weight = (unknown * weights).sum(dim=1) / unknown.sum(dim=1)
+    log_unknown = (log_p.index_select(0, rows) + (1 - unknown).mul_(_IMPOSSIBLE)).logsumexp(dim=1)
+    return losses.index_add(0, rows, -left[rows] * mean_weight * log_unknown)
 
 
 def _over_nodes(graph: LabelGraph, label_values: Any, name: str) -> np.ndarray:

@@ -97,6 +97,15 @@ def rows_of(values: Tensor, logits: Tensor, is_real: Tensor | None) -> Tensor:
     return values.reshape(-1, *values.shape[logits.ndim - 1 :]) if is_real is None else values[is_real]
 
 
+def unknown_flags(targets: Tensor) -> Tensor:
+    """1 for NaN and 0 elsewhere. On a CPU, torch works on floats several times faster than on booleans.
+
+    >>> unknown_flags(torch.tensor([0.5, torch.nan]))
+    tensor([0., 1.])
+    """
+    return (targets.detach() * 0).nan_to_num_(1)
+
+
 def _one_hot(classes: Tensor, count: int) -> Tensor:
     numbers = classes.long()
     is_ignored = numbers == IGNORED_CLASS
