@@ -94,10 +94,10 @@ def distil(model: LabelNetwork, rows: Supervision, mixture: Mixture, settings: S
             features = made_up * normaliser.deviation + normaliser.mean
             with torch.autocast(model.device.type, torch.bfloat16, enabled=is_mixed):
                 with torch.no_grad():
-                    own = teacher.probabilities(teacher(features))
+                    wanted = regression(made_up, teacher.probabilities(teacher(features)), mixture.share)
                 output = model(features)  # in eval mode: the inputs are noisy enough without dropout
             optimiser.zero_grad()
-            loss(output, Implied(regression(made_up, own, mixture.share))).backward()
+            loss(output, Implied(wanted)).backward()
             set_rates(optimiser, settings, step, steps)
             optimiser.step()
 
@@ -116,9 +116,11 @@ def _regression(model: LabelNetwork, rows: Supervision, sharpness: float) -> Cal
     nodes = np.flatnonzero(rows.counts >= _LEAST_COUNT)
     y = torch.from_numpy(rows.present[:, nodes].toarray()).to(directions)
     columns, mean = torch.from_numpy(nodes).to(model.device), y.mean(dim=0)
+    offsets = directions.new_full((len(directions),), -sharpness)
 
     def kernel(x: Tensor) -> Tensor:
-        return (normalize(x) @ directions.T).sub_(1).mul_(sharpness).exp_()
+        # In one product, so that mixed precision rounds the exponent and not the cosine.
+        return torch.addmm(offsets, sharpness * normalize(x), directions.T).exp_()
 
     gram = kernel(directions)
     gram.diagonal().add_(_NOISE)

@@ -97,7 +97,8 @@ class Loop:
             batches = self._batches()
             for places in track(batches, title, self.steps - progress.step) if self.team.leads else batches:
                 if self._self_training and progress.step % self.steps_an_epoch == 0:
-                    self._self_training.refresh(model, progress.step / self.steps)
+                    with self._precision():
+                        self._self_training.refresh(model, progress.step / self.steps)
                 progress.loss_sum += self._step(network, places)
                 progress.step += 1
                 if progress.step % self.steps_an_epoch == 0 or progress.step == self.steps:
@@ -121,11 +122,14 @@ class Loop:
         history = self.progress.history
         return self._stops_early and len(history) - best_epoch(history) >= (self.settings.patience or self.steps)
 
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(self.model.device.type, torch.bfloat16, enabled=bool(self._is_mixed))
+
     def _step(self, network: nn.Module, places: Rows) -> float:
         settings, team, step = self.settings, self.team, self.progress.step
         batch, observed, share_of_batch = self._own_batch(places)
         assert batch.targets is not None
-        with torch.autocast(self.model.device.type, torch.bfloat16, enabled=bool(self._is_mixed)):
+        with self._precision():
             targets = self._self_training(batch) if self._self_training else Implied(batch.targets)
             output = network(batch.features.to(self.model.normaliser.mean.dtype), batch.lengths, observed)
         loss = batch_loss(self._loss, self.model.graph, output, targets) * share_of_batch

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from labelgraph.reasoning.implied import labels_below
 from labelgraph_models.data.samples import Batch
-from labelgraph_models.inference.prediction import output_for, real_rows
+from labelgraph_models.inference.prediction import real_rows
 from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.constants import GraphModule
 from labelgraph_models.networks.network import LabelNetwork
@@ -43,7 +43,7 @@ class SelfTraining(GraphModule):
     def __init__(self, model: LabelNetwork, supervision: Supervision, use_graph: bool) -> None:
         super().__init__()
         graph = model.graph
-        self.teacher = deepcopy(model).requires_grad_(False)
+        self.teacher = deepcopy(model).requires_grad_(False).eval()
         self._has_softmax = any(np.array_equal(group, graph.label_nodes) for group in model.softmax_groups)
         self.register_buffer("offsets", torch.zeros(len(graph.names)))
         self.register_buffer("is_teaching", torch.tensor(False))
@@ -77,7 +77,7 @@ class SelfTraining(GraphModule):
         batches = [
             self._probe.batch(places).to(self.offsets.device) for places in self._probe.batches(len(self.offsets))
         ]
-        logits = torch.cat([real_rows(output_for(self.teacher, batch).nodes, batch.lengths) for batch in batches])
+        logits = torch.cat([real_rows(self._logits(batch), batch.lengths) for batch in batches])
         targets = torch.cat([real_rows(batch.targets, batch.lengths) for batch in batches])  # type: ignore[arg-type]
         is_guessed = self._is_guessed(targets)
         wanted = self._expected(targets, is_guessed).sum(dim=0) + 1e-3
@@ -95,9 +95,12 @@ class SelfTraining(GraphModule):
             has_fine_label = ((targets == 1) & self.is_leaf.bool()).any(dim=1, keepdim=True)
             sits_out = is_guessed.any(dim=1, keepdim=True) & ~has_fine_label & (self.above is not None)
             return Implied(targets.masked_fill(sits_out, torch.nan).view_as(batch.targets))
-        logits = output_for(self.teacher, batch).nodes.flatten(0, -2).float()
+        logits = self._logits(batch).flatten(0, -2)
         guesses = torch.where(is_guessed, self._probabilities(logits, targets, is_guessed), torch.nan)
         return Implied(batch.targets, guesses.view_as(batch.targets))
+
+    def _logits(self, batch: Batch) -> Tensor:
+        return self.teacher(batch.features.to(self.teacher.normaliser.mean.dtype), batch.lengths).nodes.float()
 
     def _is_guessed(self, targets: Tensor) -> Tensor:
         is_unknown = targets.isnan() & self.is_label.bool()
