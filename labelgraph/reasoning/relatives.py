@@ -24,19 +24,21 @@ def relatives(graph: LabelGraph, labels: NDArray[np.int64], trust: NDArray[np.fl
     >>> relatives(graph, np.array([2]), trust=np.ones(4)).toarray()
     array([[0.5, 0.5, 0. , 0. ]], dtype=float32)
     """
-    count = len(graph.labels)
+    count, trust = len(graph.labels), trust.astype(np.float32)
     lineages = graph.turns_on(close_labels=True).astype(np.float32)
     lineages = csr_array(diags_array(lineages.sum(axis=1) ** -0.5) @ lineages)
     edges = graph.adjacency(1)[graph.label_nodes][:, graph.label_nodes]
     vectors = np.zeros((count, 0), np.float32) if graph.vectors is None else graph.vectors[graph.label_nodes]
     most = min(_MOST_RELATIVES, count)
     columns, weights = np.zeros((len(labels), most), int), np.zeros((len(labels), most), np.float32)
+    members = csr_array(lineages.T)
     step = max(1, _BLOCK_CELLS // count)
     for start in range(0, len(labels), step):
         rows = slice(start, start + step)
         own = labels[rows]
         likeness = _likeness(vectors[own] @ vectors.T)
-        likeness += (_SHARED_CONCEPTS * lineages[own] @ lineages.T + _SHARED_EDGE * edges[own]).toarray()
+        by_graph = (_SHARED_CONCEPTS * lineages[own] @ members + _SHARED_EDGE * edges[own]).tocoo()
+        likeness[by_graph.coords] += by_graph.data
         likeness *= trust
         likeness[np.arange(len(own)), own] = 0
         columns[rows] = np.argpartition(-likeness, most - 1, axis=1)[:, :most]
@@ -50,4 +52,5 @@ def relatives(graph: LabelGraph, labels: NDArray[np.int64], trust: NDArray[np.fl
 
 
 def _likeness(cosines: NDArray[np.floating]) -> NDArray[np.floating]:
-    return cosines.clip(0) ** 2
+    """In place."""
+    return np.square(np.maximum(cosines, 0, out=cosines), out=cosines)

@@ -27,7 +27,7 @@ from labelgraph_models.networks.observation import Observed, all_nodes_called, k
 from labelgraph_models.networks.output import Output, Scores
 from labelgraph_models.networks.pools import POOLS, OddsPool, Pool
 from labelgraph_models.networks.refiner.refiner import Refiner
-from labelgraph_models.networks.relatives import borrow_from_relatives
+from labelgraph_models.networks.relatives import Relatives
 from labelgraph_models.networks.transfer import Axes, carry_weights, node_axis
 from labelgraph_models.networks.trunk import Trunk
 
@@ -267,7 +267,7 @@ class LabelNetwork(nn.Module):
         counts[new_number[new_number >= 0]] = source.sample_counts[new_number >= 0]
         self.record = {"counts": counts.tolist()}
         is_carried = np.isin(np.arange(len(counts)), new_number)
-        borrow_from_relatives(self, self.graph, np.where(is_carried, np.inf, 0))
+        Relatives(self.graph, np.where(is_carried, np.inf, 0)).lend_to(self)
 
     @property
     def sample_counts(self) -> np.ndarray:

@@ -17,35 +17,43 @@ _LENGTH = 0.9
 _MOST_STRETCH = 4.0
 
 
-@torch.no_grad()
-def borrow_from_relatives(
-    network: Any, graph: LabelGraph, counts: NDArray[np.floating], worth: float = 0.0
-) -> NDArray[np.int64]:
-    """Add its relatives' weights to each label's, as if they were `worth` samples. Returns the nodes that changed.
+class Relatives:
+    """The relatives of the labels that would lean on them, if they counted as up to `most_worth` samples.
 
-    `counts` are each node's training samples. A label with none takes its relatives' weights whole.
+    `counts` are each node's training samples.
     """
-    counts = counts[graph.label_nodes]
-    shares = np.where(counts == 0, 1, worth / (counts.clip(1e-9) + worth))
-    labels = np.flatnonzero(shares >= _LEAST_SHARE)
-    trust = 1 - _HALF_TRUSTED / (counts + _HALF_TRUSTED)
-    weights = relatives(graph, labels, trust)
-    has_relatives = abs(weights).sum(axis=1) > 0
-    labels, weights = labels[has_relatives], weights[has_relatives]
-    if not len(labels):
-        return labels
 
-    classifiers = _Classifiers(network, graph)
-    own = classifiers.read()
-    centre = own[counts > 0].mean(axis=0)
-    borrowed = weights @ (own - centre)
-    # A mean of several classifiers is shorter than each, and would lose to all of them.
-    lengths = _LENGTH * abs(weights) @ np.linalg.norm(own - centre, axis=1)
-    stretch = (lengths / np.linalg.norm(borrowed, axis=1).clip(1e-9)).clip(max=_MOST_STRETCH)
-    share = shares[labels, None]
-    own[labels] = centre + (1 - share**2) * (own[labels] - centre) + share * stretch[:, None] * borrowed
-    classifiers.write(own, labels)
-    return graph.label_nodes[labels]
+    def __init__(self, graph: LabelGraph, counts: NDArray[np.floating], most_worth: float = 0.0) -> None:
+        self._graph, self._counts = graph, counts[graph.label_nodes]
+        labels = np.flatnonzero(self._shares(most_worth) >= _LEAST_SHARE)
+        weights = relatives(graph, labels, trust=1 - _HALF_TRUSTED / (self._counts + _HALF_TRUSTED))
+        has_relatives = abs(weights).sum(axis=1) > 0
+        self._labels, self._weights = labels[has_relatives], weights[has_relatives]
+        self.nodes = graph.label_nodes[self._labels]
+
+    def _shares(self, worth: float) -> NDArray[np.floating]:
+        """A label with no samples takes its relatives' weights whole."""
+        return np.where(self._counts == 0, 1, worth / (self._counts.clip(1e-9) + worth))
+
+    @torch.no_grad()
+    def lend_to(self, network: Any, worth: float = 0.0) -> NDArray[np.int64]:
+        """Add its relatives' weights to each label's, as if they were `worth` samples. Returns the changed nodes."""
+        shares = self._shares(worth)[self._labels]
+        leans = shares >= _LEAST_SHARE
+        labels, weights, share = self._labels[leans], self._weights[leans], shares[leans, None].astype(np.float32)
+        if not len(labels):
+            return labels
+
+        classifiers = _Classifiers(network, self._graph)
+        own = classifiers.read()
+        centre = own[self._counts > 0].mean(axis=0)
+        own -= centre
+        borrowed = weights @ own
+        # A mean of several classifiers is shorter than each, and would lose to all of them.
+        lengths = _LENGTH * abs(weights) @ np.linalg.norm(own, axis=1)
+        stretch = (lengths / np.linalg.norm(borrowed, axis=1).clip(1e-9)).clip(max=_MOST_STRETCH)
+        classifiers.write(centre + (1 - share**2) * own[labels] + share * stretch[:, None] * borrowed, labels)
+        return self._graph.label_nodes[labels]
 
 
 class _Classifiers:
@@ -65,5 +73,5 @@ class _Classifiers:
 
     def write(self, classifiers: NDArray[np.float32], labels: NDArray[np.int64]) -> None:
         widths = [values.shape[1] for values, _ in self._parts]
-        for (values, rows), new in zip(self._parts, torch.tensor(classifiers[labels]).split(widths, 1), strict=True):
+        for (values, rows), new in zip(self._parts, torch.from_numpy(classifiers).split(widths, 1), strict=True):
             values[rows[labels]] = new.to(values)

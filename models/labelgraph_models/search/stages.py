@@ -11,7 +11,7 @@ from labelgraph_models.search.calibration import calibrate
 from labelgraph_models.search.candidates import Candidate, candidates, default_model
 from labelgraph_models.search.state import BUDGET, Search
 from labelgraph_models.training import distilling
-from labelgraph_models.training.borrowing import can_borrow, chosen_worth, lean_on_relatives
+from labelgraph_models.training.borrowing import can_borrow, lean_on_relatives
 from labelgraph_models.training.defaults import MANY_LABELS, reads_every_frame
 from labelgraph_models.training.held_out_edges import without_validation_edges
 from labelgraph_models.training.loop import best_epoch
@@ -120,10 +120,9 @@ def borrow(search: Search) -> None:
     rows, validation, _ = search.split
     if not can_borrow(search.model, search.settings):
         return
-    worth = chosen_worth(search.best.model, rows, validation, search.settings)
-    new = lean_on_relatives(search.best.model, rows, worth)
+    worth, new = lean_on_relatives(search.best.model, rows, search.settings.borrow, validation)
     if search.model is not search.best.model:
-        new = lean_on_relatives(search.model, search.rows_of_model, worth)
+        new = lean_on_relatives(search.model, search.rows_of_model, worth).new_labels
     if new:
         search.graph_notes.append(f"classifiers for {new:,} labels with no samples, from their relatives")
     if worth:

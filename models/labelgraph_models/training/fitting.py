@@ -10,7 +10,7 @@ from labelgraph_models.hardware import choose_device
 from labelgraph_models.inference.inputs import backbone_of, check_scale, take_reading
 from labelgraph_models.networks.catalogue import model_class, model_name, network_in
 from labelgraph_models.networks.network import LabelNetwork
-from labelgraph_models.training.borrowing import can_borrow, chosen_worth, lean_on_relatives
+from labelgraph_models.training.borrowing import can_borrow, lean_on_relatives
 from labelgraph_models.training.checkpoint import stored_arguments
 from labelgraph_models.training.defaults import completed, for_data
 from labelgraph_models.training.loop import History, Loop
@@ -68,7 +68,7 @@ def fit(
             prepare(network.to(device if home.type == "cpu" or chosen.device else home), rows, chosen)
             history = run.train(Loop(network, rows, validation, chosen, loss, compiled), "Training")
             if can_borrow(network, chosen):
-                lean_on_relatives(network, rows, chosen_worth(network, rows, validation, chosen))
+                lean_on_relatives(network, rows, chosen.borrow, validation)
             if refines and validation is not None:
                 uses_edges = network.options["messages"] == "edges"
                 network.refiner = fitted_refiner(network, network, rows, validation, rows, chosen, uses_edges)

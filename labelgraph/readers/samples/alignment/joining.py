@@ -17,7 +17,6 @@ from labelgraph.readers.samples.content.pairing import ROW_INDEX, Keys, paired_b
 from labelgraph.readers.samples.content.splits import UNMARKED, Splits, agree
 
 
-
 @dataclass(frozen=True)
 class Link:
     labels: Dataset
