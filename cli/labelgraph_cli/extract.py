@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from labelgraph_cli.options import FILE
+from labelgraph_cli.options import FILE, device_option
 from labelgraph_cli.outputs import output_path
 
 
@@ -11,7 +11,7 @@ from labelgraph_cli.outputs import output_path
 @click.argument("sources", type=FILE, nargs=-1, required=True)
 @click.option("--backbone", default="facebook/dinov2-small", show_default=True, help="A Hugging Face name or a folder.")
 @click.option("--fps", type=float, default=1.0, show_default=True, help="Frames to take from each second of video.")
-@click.option("--device", help="cpu, cuda or mps. [default: the fastest]")
+@device_option
 @click.option("--mixed-precision/--full-precision", default=None, help="[default: bfloat16 where the hardware has it]")
 @click.option("-o", "--output", type=FILE, required=True, help="The data .npz to write.")
 def command(sources: tuple[Path, ...], output: Path, **options: Any) -> None:

@@ -61,6 +61,7 @@ data_options = together(
     read_options,
 )
 
+device_option = click.option("--device", help="cpu, cuda or mps. [default: the fastest]")
 allow_shift = click.option(
     "--allow-shift", is_flag=True, help="Accept features far outside those of the training data."
 )
@@ -96,7 +97,7 @@ training_options = together(
     click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in trunk=512,512."),
     click.option("--epochs", type=int, help="[default: chosen on the validation data]"),
     click.option("--seed", type=int, help="[default: 0]"),
-    click.option("--device", help="cpu, cuda or mps. [default: the fastest]"),
+    device_option,
     data_options,
     label_options,
 )

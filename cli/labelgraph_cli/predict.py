@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from labelgraph_cli.options import FILE, allow_shift, precision_option, read_options
+from labelgraph_cli.options import FILE, allow_shift, device_option, precision_option, read_options
 from labelgraph_cli.outputs import output_path
 
 _TOP_ON_SCREEN = 5
@@ -24,6 +24,7 @@ _EXCLUDES = {"answers": ("nodes", "top", "threshold", "segments"), "segments": (
 @click.option("--segments", is_flag=True, help="Timed detections or, from TDN, scenes.")
 @click.option("--fps", type=click.FloatRange(0, min_open=True), help="Frames a second. [default: times in frames]")
 @click.option("-o", "--output", type=FILE, help="An .npz, .csv or .tsv file. [default: standard output]")
+@device_option
 @allow_shift
 @read_options
 def command(
@@ -32,6 +33,7 @@ def command(
     split: str | None,
     observed: Path | None,
     output: Path | None,
+    device: str | None,
     allow_shift: bool,
     options: Any,
     **wanted: Any,
@@ -52,7 +54,7 @@ def command(
 
     _check_options({name for name, value in wanted.items() if value is not None and value is not False}, output)
     output = output and output_path(output)
-    model = load_model(run, device=None)
+    model = load_model(run, device=device)
     decider = decider_of(model, wanted["precision"]) if wanted["answers"] else None
     samples = samples_for(model, data, labelled=False, allow_shift=allow_shift, options=options)
     samples = samples.for_scoring(split) if split else samples

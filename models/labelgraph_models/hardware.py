@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeVar
 
 import torch
@@ -12,6 +13,8 @@ from torch import distributed, nn
 from labelgraph.errors import InputError
 
 Value = TypeVar("Value")
+
+CPU = torch.device("cpu")
 
 _MIXED_FROM_OPERATIONS = 5e7
 
@@ -58,6 +61,20 @@ def mixed_precision_pays(device: torch.device, operations: float = _MIXED_FROM_O
     else:
         has_it = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return bool(has_it and operations >= _MIXED_FROM_OPERATIONS)
+
+
+@contextmanager
+def moved_to(device: torch.device, module: object) -> Iterator[None]:
+    """A block in which a module's weights, if it is a module and has any, are on the device."""
+    if not isinstance(module, nn.Module) or (first := next(chain(module.parameters(), module.buffers()), None)) is None:
+        yield
+        return
+    home = first.device
+    try:
+        module.to(device)
+        yield
+    finally:
+        module.to(home)
 
 
 def own_random_state(device: torch.device) -> AbstractContextManager[None]:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
 import yaml
 
 from labelgraph.graph import LabelGraph
 from labelgraph_models.data.samples import Samples
+from labelgraph_models.hardware import CPU, own_random_state, seed_random_state
 from labelgraph_models.networks.catalogue import model_class
 from labelgraph_models.networks.encoders.encoder import Encoder
 from labelgraph_models.networks.messages.kinds import MessageKind
@@ -76,6 +76,6 @@ def new_model(graph: LabelGraph, settings: Settings, width: int) -> LabelNetwork
         options["backbone"] = Backbone(settings.backbone)
         width = options["backbone"].width
     given = {name: value for name, value in options.items() if value is not None}
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
+    with own_random_state(CPU):
+        seed_random_state(CPU, settings.seed)
         return model_class(str(settings.model))(graph, width, **given)

@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 
 from labelgraph.progress import track
 from labelgraph_models.data.samples import Samples
-from labelgraph_models.hardware import mixed_precision_pays, own_random_state
+from labelgraph_models.hardware import mixed_precision_pays, own_random_state, seed_random_state
 from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.network import LabelNetwork
 from labelgraph_models.training.cost import multiplications, training_cost
@@ -88,7 +88,7 @@ def distil(model: LabelNetwork, rows: Supervision, mixture: Mixture, settings: S
     if is_mixed is None:
         is_mixed = mixed_precision_pays(model.device, multiplications(model, rows.samples) * _BATCH / len(x))
     with own_random_state(model.device):
-        torch.manual_seed(settings.seed)
+        seed_random_state(model.device, settings.seed)
         for step in track(range(steps), "Distilling"):
             made_up = _near_rows(x, nearest)
             features = made_up * normaliser.deviation + normaliser.mean

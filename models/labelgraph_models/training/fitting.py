@@ -6,7 +6,7 @@ from torch import nn
 
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
-from labelgraph_models.hardware import choose_device
+from labelgraph_models.hardware import choose_device, moved_to
 from labelgraph_models.inference.inputs import backbone_of, check_scale, take_reading
 from labelgraph_models.networks.catalogue import model_class, model_name, network_in
 from labelgraph_models.networks.network import LabelNetwork
@@ -62,19 +62,20 @@ def fit(
     if output is not None:
         stored_arguments(network)  # refuses now what can't be saved later
     compiled = model if getattr(model, "_orig_mod", None) is network else None
-    home, device = network.device, choose_device(chosen.device)
-    try:
-        with open_run(output, overwrite, device, graph, chosen, samples, given) as run:
-            prepare(network.to(device if home.type == "cpu" or chosen.device else home), rows, chosen)
-            history = run.train(Loop(network, rows, validation, chosen, loss, compiled), "Training")
-            if can_borrow(network, chosen):
-                lean_on_relatives(network, rows, chosen.borrow, validation)
-            if refines and validation is not None:
-                uses_edges = network.options["messages"] == "edges"
-                network.refiner = fitted_refiner(network, network, rows, validation, rows, chosen, uses_edges)
-            run.finish(network)
-    finally:
-        network.to(home)
+    device = choose_device(chosen.device)
+    stays = network.device.type != "cpu" and not chosen.device
+    with (
+        open_run(output, overwrite, device, graph, chosen, samples, given) as run,
+        moved_to(network.device if stays else device, network),
+    ):
+        prepare(network, rows, chosen)
+        history = run.train(Loop(network, rows, validation, chosen, loss, compiled), "Training")
+        if can_borrow(network, chosen):
+            lean_on_relatives(network, rows, chosen.borrow, validation)
+        if refines and validation is not None:
+            uses_edges = network.options["messages"] == "edges"
+            network.refiner = fitted_refiner(network, network, rows, validation, rows, chosen, uses_edges)
+        run.finish(network)
     model.eval()
     return history
 

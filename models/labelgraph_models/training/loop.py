@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from labelgraph.errors import InputError
 from labelgraph.progress import track
 from labelgraph_models.data.samples import Batch, Rows
-from labelgraph_models.hardware import Team, mixed_precision_pays, own_random_state, seed_random_state
+from labelgraph_models.hardware import Team, mixed_precision_pays, moved_to, own_random_state, seed_random_state
 from labelgraph_models.inference.prediction import true_values
 from labelgraph_models.losses.targets import Implied
 from labelgraph_models.networks.dropout import Dropout
@@ -93,7 +93,7 @@ class Loop:
         # A local: if this outlives the process group, its destructor can deadlock with gloo's threads.
         network = self.team.shared(self._forward)
         model.input_dropout.p = self.settings.input_dropout or 0.0
-        with own_random_state(model.device):
+        with own_random_state(model.device), moved_to(model.device, self._loss):
             batches = self._batches()
             for places in track(batches, title, self.steps - progress.step) if self.team.leads else batches:
                 if self._self_training and progress.step % self.steps_an_epoch == 0:

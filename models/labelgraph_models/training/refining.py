@@ -27,6 +27,7 @@ from labelgraph_models.training.validation import Validation
 _LEAST_HELD_OUT, _MOST_HELD_OUT = 200, 5000
 _MOST_KEPT_ROWS, _MOST_KEPT_NUMBERS = 100_000, 1 << 26
 _HIDDEN, _FOLDS, _BATCH, _RATE = 8, 2, 2048, 0.03
+_LEAST_STEPS, _MOST_STEPS = 400, 1500
 _PRIOR = 500
 """The weight decay times the number of positives."""
 _ERRORS, _ERRORS_FOR_ROWS = 2.5, 1.0
@@ -88,7 +89,7 @@ def fitted_refiner(
     edge_choices = [has_edges] if settings.use_edges else sorted({False, has_edges})
     candidates = [_Sources(kept, edges) for edges in edge_choices for kept in sorted({False, offered.neighbours})]
 
-    steps = int(np.clip(len(rows) // 12, 400, 1500))  # refining should not outlast a small run
+    steps = int(np.clip(len(rows) // 12, _LEAST_STEPS, _MOST_STEPS))  # refining should not outlast a small run
     best, weights, losses = None, {}, _losses(cells, cells.signals[:, 0])
     for sources in track(candidates, "Refining"):
         networks = _Folds(cells, sources.columns(offered), settings.seed).fit(steps)
