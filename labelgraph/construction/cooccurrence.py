@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import bdtr, bdtrc, pdtr, pdtrc
 
+from labelgraph.blocks import blocks, in_threads
 from labelgraph.construction.provenance import recorded
 from labelgraph.construction.tallies import Pairs, Tallies
 from labelgraph.errors import InputError, some
@@ -36,7 +37,7 @@ LEAST_SUPPORT = 3
 """A positive pair shares this many samples or videos; a negative one would by chance."""
 
 _PER_NODE = 10
-_BLOCK_CELLS = 1 << 23
+_BLOCK_CELLS = 1 << 21
 
 
 def learn_edges(
@@ -134,10 +135,10 @@ def _candidates(graph: LabelGraph, tallies: Tallies, negative_odds: float, most:
     declared = graph.edges[np.isin(graph.edges.reason, DECLARED)]
     is_declared = mask(declared.source, declared.target, (nodes, nodes))
     is_declared, linked = is_declared + is_declared.T, graph.adjacency(1) + graph.adjacency(-1)
-    found, step = [], max(1, _BLOCK_CELLS // nodes)
-    for start in track(range(0, nodes, step), "Counting pairs"):
-        block = slice(start, min(start + step, nodes))
-        pairs = tallies.supported_pairs(block, members[block] @ members.T + is_declared[block], LEAST_SUPPORT)
+    nodes_of = csr_array(members.T)
+
+    def strongest(block: slice) -> Pairs:
+        pairs = tallies.supported_pairs(block, members[block] @ nodes_of + is_declared[block], LEAST_SUPPORT)
         agree, disagree = pairs.diagonal_products
         is_strong = (agree > POSITIVE_ODDS * disagree) | (agree < negative_odds * disagree)
         are_labels = graph.is_label[pairs.first] & graph.is_label[pairs.second]
@@ -147,8 +148,10 @@ def _candidates(graph: LabelGraph, tallies: Tallies, negative_odds: float, most:
             phi, kept = pairs.phi, linked[pairs.first, pairs.second]
             kept[best_of_each(2 * pairs.first + (phi > 0), abs(phi), most)] = True
             pairs = pairs[kept]
-        found.append(pairs)
-    return Pairs.distinct(found)
+        return pairs
+
+    parts = list(blocks(nodes, nodes, _BLOCK_CELLS))
+    return Pairs.distinct(list(track(in_threads(strongest, parts), "Counting pairs", len(parts))))
 
 
 def _tail(pairs: Pairs, sign: np.ndarray) -> np.ndarray:

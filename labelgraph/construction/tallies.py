@@ -8,10 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array, hstack, vstack
 
+from labelgraph.blocks import blocks
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.structure import mask, ranges
 
 Counts = NDArray[np.float64]
+
+_DENSE_PRODUCTS_FOR_ONE = 100
+"""So many take as long as one sparse product."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Tallies:
         if not self.is_complete:
             known, self._patterns = _factored_known(targets)
             self._present_known = csr_array(self._by_node @ known)
-            self._known_known = csr_array(known.T @ known)
+            self._known_known = _gram(known)
 
     def supported_pairs(self, block: slice, skipped: csr_array, least: int) -> Pairs:
         """The pairs of a node in `block` with any other that meet `least` times, or would by chance."""
@@ -74,7 +78,7 @@ class Tallies:
 
     def _of_complete(self, block: slice, together: NDArray[np.float32], least: int) -> Pairs:
         total, counts = self.present.shape[0], self.counts
-        row, column = np.nonzero(together >= least)
+        row, column = np.divmod(np.flatnonzero(together >= least), together.shape[1])
         # Only nodes common enough to meet by chance can be shown to avoid each other.
         needed = least * total / counts[block].clip(1e-9)
         partners = np.searchsorted(-counts[self._common_first], -needed, "right")
@@ -94,6 +98,19 @@ class Tallies:
         both, a, b, rows = (_at(table, row, column) for table in (together, with_first, with_second, total))
         pairs = Pairs(row.astype(np.int64) + block.start, column.astype(np.int64), both, a, b, rows)
         return pairs[(both >= least) | (a * b >= least * rows)]
+
+
+def _gram(matrix: csr_array) -> csr_array:
+    """`matrix.T @ matrix`, for small whole numbers."""
+    rows, columns = matrix.shape
+    sparse_products = np.square(np.diff(matrix.indptr), dtype=float).sum()
+    if sparse_products * _DENSE_PRODUCTS_FOR_ONE < rows * columns**2:
+        return csr_array(matrix.T @ matrix)
+    gram = np.zeros((columns, columns))
+    for block in blocks(rows, columns):
+        dense = matrix[block].astype(np.float32).toarray()
+        gram += dense.T @ dense
+    return csr_array(gram)
 
 
 def _at(table: csr_array, row: NDArray[np.integer], column: NDArray[np.integer]) -> Counts:

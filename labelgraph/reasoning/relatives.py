@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
+from labelgraph.blocks import blocks
 from labelgraph.graph import LabelGraph
 
 _MOST_RELATIVES = 20
@@ -32,9 +33,7 @@ def relatives(graph: LabelGraph, labels: NDArray[np.int64], trust: NDArray[np.fl
     most = min(_MOST_RELATIVES, count)
     columns, weights = np.zeros((len(labels), most), int), np.zeros((len(labels), most), np.float32)
     members = csr_array(lineages.T)
-    step = max(1, _BLOCK_CELLS // count)
-    for start in range(0, len(labels), step):
-        rows = slice(start, start + step)
+    for rows in blocks(len(labels), count, _BLOCK_CELLS):
         own = labels[rows]
         likeness = _likeness(vectors[own] @ vectors.T)
         by_graph = (_SHARED_CONCEPTS * lineages[own] @ members + _SHARED_EDGE * edges[own]).tocoo()

@@ -5,15 +5,14 @@ sum of its words and its neighbours' words. Repeating the two steps, with whiten
 iteration that settles on the main topics of the glosses.
 """
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from labelgraph.blocks import blocks, in_threads
 from labelgraph.progress import track
 from labelgraph.wordnet.bags import compound_parts, gloss_bags, lemma_counts
 from labelgraph.wordnet.cache import Arrays
@@ -25,7 +24,6 @@ from labelgraph.wordnet.measure import (
     Groups,
     Pairs,
     Scores,
-    blocks,
     norms,
     scaled_rows,
     unit,
@@ -118,13 +116,12 @@ def _find_topics(text: csr_array, nearby: csr_array, out: Scores, spare: Scores)
 
 
 def _product(matrix: csr_array, vectors: Scores, out: Scores) -> Scores:
-    """`matrix @ vectors` on all cores, into memory that is in use already, since new pages cost as much again."""
+    """`matrix @ vectors` on several cores, into memory that is in use already, since new pages cost as much again."""
 
     def multiply(block: slice) -> None:
         out[block] = matrix[block] @ vectors
 
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        list(threads.map(multiply, blocks(len(out), DIMENSIONS, _CELLS_A_THREAD)))
+    list(in_threads(multiply, blocks(len(out), DIMENSIONS, _CELLS_A_THREAD)))
     return out
 
 

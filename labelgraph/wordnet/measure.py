@@ -1,13 +1,14 @@
 """What every relatedness measure offers, and the array helpers that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from labelgraph.blocks import blocks
 from labelgraph.wordnet.database import Synsets, WordNet
 
 Scores = NDArray[np.float32]
@@ -20,7 +21,6 @@ BlockScorer = Callable[[slice, slice, float], Pairs]
 CACHED_CELLS = 1 << 16
 """A block of this many numbers stays in the processor's cache."""
 
-_BLOCK_CELLS = 1 << 24
 _ROUNDING = 0.001
 
 
@@ -85,12 +85,6 @@ def pairs_over(scores: Scores, least: float, first_row: int = 0) -> Pairs:
     places = np.flatnonzero(scores > max(least - _ROUNDING, 0))
     rows, columns = np.divmod(places, scores.shape[1])
     return rows + first_row, columns, scores.ravel()[places]
-
-
-def blocks(rows: int, columns: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
-    """Slices of the rows of a matrix, each small enough to hold in memory."""
-    step = max(1, cells // max(columns, 1))
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
 def summed(vectors: Scores, groups: Groups) -> Scores:

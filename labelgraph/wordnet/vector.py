@@ -7,11 +7,12 @@ billion entries, so only its row norms are kept, and scores are G (C Qᵀ) for a
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
+from labelgraph.blocks import blocks
 from labelgraph.progress import track
 from labelgraph.wordnet.bags import terms_of
 from labelgraph.wordnet.cache import Arrays, packed, unpacked
 from labelgraph.wordnet.database import HYPERNYMS, Synsets, WordNet
-from labelgraph.wordnet.measure import Measure, Scores, blocks, scaled_rows
+from labelgraph.wordnet.measure import Measure, Scores, scaled_rows
 
 FREQUENCY_RANGE = (5, 1000)
 _NEIGHBOURS = (*HYPERNYMS, "~", "~i", "#m", "#s", "#p", "%m", "%s", "%p", "=", "&", "^", "\\")

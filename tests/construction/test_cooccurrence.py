@@ -6,6 +6,8 @@ from scipy.sparse import csr_array
 
 import labelgraph as lg
 from labelgraph import Edges, LabelGraph, Reason
+from labelgraph.construction.tallies import Tallies
+from labelgraph.graph.annotations import Annotations
 
 
 def flat(count, edges=None):
@@ -47,6 +49,21 @@ def test_planted_pairs_are_found_in_any_form(planted, tmp_path):
 def test_evidence_overrules_a_guess_but_not_a_declaration(planted):
     edges = Edges([0, 2], [1, 3], sign=[-1, 1], reason=[Reason.SIBLING, Reason.USER])
     assert signs(lg.learn_edges(flat(5, edges), planted)) == {(0, 1): 1, (2, 3): 1}
+
+
+@pytest.mark.parametrize("unknown_share", [0.01, 0.5])
+def test_pairs_are_counted_among_the_rows_that_know_both(unknown_share):
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random((300, 60)) < unknown_share, np.nan, rng.random((300, 60)) < 0.3).astype(np.float32)
+    pairs = Tallies(Annotations.of_array(y)).supported_pairs(slice(10, 30), csr_array((20, 60)), 3)
+    is_known, holds = (~np.isnan(y)).astype(int), (y == 1).astype(int)
+    assert len(pairs.first) > 1000
+    for found, left, right in (
+        (pairs.total, is_known, is_known),
+        (pairs.with_first, holds, is_known),
+        (pairs.together, holds, holds),
+    ):
+        np.testing.assert_array_equal(found, (left.T @ right)[pairs.first, pairs.second])
 
 
 def test_independent_labels_give_almost_no_edges(random_graph):

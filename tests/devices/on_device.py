@@ -96,6 +96,7 @@ def test_weights_carry_over_and_can_be_inspected():
     new = models.SINN(lg.from_taxonomy(TREE | {"thing": {"vehicle": ["car", "bus", "van"]}}), 12).to(DEVICE)
     new.carry_over(old)
     torch.testing.assert_close(*(model.projection.weight[model.graph.node("car")].cpu() for model in (old, new)))
+    assert models.messages_into(old, torch.randn(12), "dog")
     assert models.weighted_networkx(old).number_of_edges() >= len(graph.edges)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelgraph.blocks import blocks
 from labelgraph.construction.concepts.links import Links
 from labelgraph.construction.meanings.scoring import Meaning, Scorer
 from labelgraph.graph.edges import Reason
 from labelgraph.progress import track
-from labelgraph.wordnet.measure import blocks
 
 LITERAL_CAP = 1000
 

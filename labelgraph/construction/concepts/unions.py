@@ -6,10 +6,11 @@ A caterpillar is no insect in WordNet. Calling the group "insect or caterpillar"
 import numpy as np
 from scipy.sparse import csr_array
 
+from labelgraph.blocks import blocks
 from labelgraph.construction.concepts.groups import GroupRating, Groups
 from labelgraph.graph.edges import best_of_each
 from labelgraph.wordnet.database import WordNet
-from labelgraph.wordnet.measure import blocks, pairs_over, unit
+from labelgraph.wordnet.measure import pairs_over, unit
 
 MOST_PARTS = 3
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from labelgraph.blocks import blocks
 from labelgraph.construction.senses import sense_of
 from labelgraph.errors import InputError
 from labelgraph.files import PathLike
@@ -16,7 +17,7 @@ from labelgraph.graph.sense import Sense
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.embedding import Embedding
-from labelgraph.wordnet.measure import BlockScorer, Pairs, Scores, blocks, pairs_over
+from labelgraph.wordnet.measure import BlockScorer, Pairs, Scores, pairs_over
 from labelgraph.wordnet.relatedness import make_measure
 
 OwnScores = Callable[[list[str], list[str]], ArrayLike] | np.ndarray | Sequence[Sequence[float]]

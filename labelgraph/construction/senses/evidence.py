@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from labelgraph.blocks import blocks
 from labelgraph.construction.senses.candidates import Slot
 from labelgraph.graph.structure import mask
 from labelgraph.wordnet import lexfiles
 from labelgraph.wordnet.bags import compound_parts, gloss_bags
 from labelgraph.wordnet.database import WordNet
 from labelgraph.wordnet.gloss import gloss_vectors
-from labelgraph.wordnet.measure import Scores, blocks, paired_dots, scaled_rows, unit
+from labelgraph.wordnet.measure import Scores, paired_dots, scaled_rows, unit
 
 Column = NDArray[np.floating]
 

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from labelgraph.blocks import blocks
 from labelgraph.construction.meanings.scoring import Scorer, meanings
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.edges import Edges, Reason, best_of_each
 from labelgraph.progress import track
-from labelgraph.wordnet.measure import Pairs, Scores, blocks
+from labelgraph.wordnet.measure import Pairs, Scores
 
 MOST_POSITIVES_A_NODE = 5
 

@@ -69,7 +69,7 @@ def messages_into(model: LabelNetwork, x: Tensor, label: str, **inputs: Any) -> 
     was_training = model.training
     try:
         with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-            logit = model.eval()(x[None], **inputs).nodes[..., node].mean()
+            logit = model.eval()(x[None].to(model.device), **inputs).nodes[..., node].mean()
     finally:
         hook.remove()
         model.train(was_training)

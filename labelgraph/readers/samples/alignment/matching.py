@@ -28,7 +28,7 @@ NUMBERING_NOTES = {
 def class_numbers(targets: Targets) -> list[str] | None:
     """The numbers that a file uses for its labels. None if it uses names, or a column for every label."""
     if targets.names is None:
-        return None if targets.has_all_columns else list(map(str, np.unique(targets.matrix.indices).tolist())) or None
+        return None if targets.has_all_columns else list(map(str, _distinct(targets.matrix.indices).tolist())) or None
     return list(targets.names) if targets.names and all(name.isdecimal() for name in targets.names) else None
 
 
@@ -100,8 +100,21 @@ def _words(targets: Targets) -> tuple[Sequence[str], NDArray[np.integer]]:
     """The file's names or numbers for labels, and the place among them of each stored value."""
     if targets.names is not None:
         return targets.names, targets.matrix.indices
-    numbers, places = np.unique(targets.matrix.indices, return_inverse=True)
+    indices = targets.matrix.indices
+    numbers = _distinct(indices)
+    if _are_small(indices):  # a table of all numbers up to the largest is far quicker than a search for each
+        places = np.searchsorted(numbers, np.arange(numbers[-1] + 1))[indices]
+    else:
+        places = np.searchsorted(numbers, indices)
     return list(map(str, numbers.tolist())), places
+
+
+def _distinct(numbers: NDArray[np.integer]) -> NDArray[np.integer]:
+    return np.flatnonzero(np.bincount(numbers)) if _are_small(numbers) else np.unique(numbers)
+
+
+def _are_small(numbers: NDArray[np.integer]) -> bool:
+    return len(numbers) > 0 and 0 <= numbers.min() <= numbers.max() < len(numbers)
 
 
 def _nodes(words: Sequence[str], targets: Targets, lexicon: Lexicon, source: str, numbering: str | None) -> Nodes:
