@@ -46,4 +46,7 @@ class Selection(GraphModule):
         self._span = slice(int(nodes[0]), int(nodes[-1]) + 1) if are_consecutive else None
 
     def forward(self, values: Tensor) -> Tensor:
-        return values[..., self._span] if self._span else values.index_select(-1, self.nodes.to(values.device))
+        if self._span:
+            return values[..., self._span]
+        # Along the last axis, `index_select` is slower: six times so in bfloat16.
+        return values.gather(-1, self.nodes.to(values.device).expand(*values.shape[:-1], -1))
