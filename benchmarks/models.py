@@ -16,6 +16,7 @@ from common import DATA, report, side_by_side
 from scipy.sparse import random_array
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, relu
+from torch.nn.utils.rnn import pad_sequence
 
 import labelgraph as lg
 from labelgraph_models import LayeredLoss, create_model, predict
@@ -183,9 +184,8 @@ def tdn(device):
     graph, lengths = youtube_graph(), np.linspace(120, 300, 16).astype(int).tolist()
     bare = BareProducts(1152, len(graph.names), sum(map(segment_count, lengths)), len(lengths))
     contenders = {"bare": jobs(bare, graph, torch.randn(sum(lengths), 1152, device=device))}
-    contenders["tdn"] = jobs(
-        create_model("tdn", graph, 1152), graph, torch.randn(16, 300, 1152, device=device), lengths=lengths
-    )
+    videos = pad_sequence([torch.randn(length, 1152, device=device) for length in lengths], batch_first=True)
+    contenders["tdn"] = jobs(create_model("tdn", graph, 1152), graph, videos, lengths=lengths)
     measure("TDN, 16 videos of 120 to 300 frames", contenders, "bare")
     affinities = [np.random.default_rng(0).random((n, n), np.float32) for n in lengths]
     times = side_by_side(

@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from labelgraph_models import TDNEncoder
 from labelgraph_models.losses.sigmoid import sigmoid_losses
-from labelgraph_models.networks.encoders import lstm, mixing
+from labelgraph_models.networks.encoders import lstm, mixing, tdn
 from labelgraph_models.networks.encoders.cut import normalised_cut, normalised_cut_by_blocks
 from labelgraph_models.networks.products import transposed
 
@@ -69,7 +69,7 @@ def test_the_cut_by_blocks(frames, segments, size, density):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("cut", [False, True])
-@pytest.mark.parametrize("limits", [{"LONG": 16, "_ROWS_AT_ONCE": 7}, {"_LEAST_BLOCK": 5}])
+@pytest.mark.parametrize("limits", [{"LONG": 16, "_ROWS_AT_ONCE": 7}, {"_LEAST_BLOCK": 5}, {"_CELLS_AT_ONCE": 400}])
 def test_tdn_in_parts(monkeypatch, device, cut, limits):
     torch.manual_seed(0)
     encoder, x = TDNEncoder(6, cut).double().to(device), torch.randn(4, 70, 6, device=device).double()
@@ -80,7 +80,7 @@ def test_tdn_in_parts(monkeypatch, device, cut, limits):
 
     whole = results()
     for name, value in limits.items():
-        monkeypatch.setattr(mixing, name, value)
+        monkeypatch.setattr(mixing if hasattr(mixing, name) else tdn, name, value)
     torch.testing.assert_close(results(), whole)
 
 

@@ -45,5 +45,14 @@ def checked_frames(x: Tensor, lengths: Any, width: int, are_sequences: bool) -> 
     if lengths.shape != x.shape[:1] or not are_in_range:
         raise InputError(f"lengths must be {len(x)} numbers from 1 to {x.shape[1]}, not {lengths.tolist()}.")
     frames = Frames(x, lengths, real_frames(x, lengths))
-    has_padding = is_tracing() or (lengths < x.shape[1]).any()
-    return frames._replace(x=frames.filled(0)) if has_padding else frames
+    return frames if not is_tracing() and _is_padded_with_zeros(frames) else frames._replace(x=frames.filled(0))
+
+
+def _is_padded_with_zeros(frames: Frames) -> bool:
+    """It usually is, and looking costs less than a copy. With a gradient, only the copy keeps the padding out of it."""
+    lengths, time = frames.counts.tolist(), frames.x.shape[1]
+    if min(lengths, default=time) == time:
+        return True
+    if frames.x.requires_grad or not frames.x.is_cpu:
+        return False
+    return not any(video[length:].count_nonzero() for video, length in zip(frames.x, lengths, strict=True))

@@ -11,6 +11,9 @@ from labelgraph.graph.structure import ranges
 from labelgraph_models.networks.encoders.encoder import Encoded, Encoder
 from labelgraph_models.networks.encoders.mixing import affinity, mixed
 
+_CELLS_AT_ONCE = 1 << 20
+"""On a CPU. Larger arrays leave the cache, and are handed back to the system and fetched again at each step."""
+
 
 class _Level(nn.Module):
     """Structure learning and representation learning (Eq. 3-9), on videos that lie end to end without padding."""
@@ -70,16 +73,25 @@ class TDNFrames(Encoder):
         X = x.flatten(0, 1)
         if counts.min() < time:
             X = X.index_select(0, torch.from_numpy(ranges(order * time, counts[order])).to(x.device))
-        Z, boundaries = self.frames(X, counts[order].tolist(), self.cut)
+        runs = _runs(counts[order], _CELLS_AT_ONCE // X.shape[1] if X.is_cpu else len(X))
+        parts, boundaries = [], []
+        for own_lengths, own_X in zip(runs, X.split(list(map(sum, runs))), strict=True):
+            Z, own_boundaries = self.frames(own_X, own_lengths, self.cut)
+            parts.append(self._reduced(Z, own_boundaries))
+            boundaries += own_boundaries
         back = np.argsort(order).tolist()
         segments = [list(pairwise(boundaries[n])) for n in back]
         matrices = list(map(self._affinity, x, counts)) if affinities else None
-        return Encoded(self._videos(Z, boundaries, time)[back], matrices, segments)
+        return Encoded(self._videos(torch.cat(parts), boundaries, time)[back], matrices, segments)
 
     @torch.no_grad()
     def _affinity(self, video: Tensor, length: int) -> Tensor:
         f = self.frames.f(video[:length])
         return affinity(f, f)
+
+    def _reduced(self, Z: Tensor, boundaries: list[list[int]]) -> Tensor:
+        """What is kept of some videos' new frames."""
+        return Z
 
     def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
         places = ranges(np.arange(len(boundaries)) * time, np.array([bounds[-1] for bounds in boundaries]))
@@ -97,13 +109,22 @@ class TDNEncoder(TDNFrames):
         super().__init__(width, cut)
         self.scenes, self.by_length = _Level(width), by_length
 
+    def _reduced(self, Z: Tensor, boundaries: list[list[int]]) -> Tensor:
+        return _means(Z, _sizes(boundaries))
+
     def _videos(self, Z: Tensor, boundaries: list[list[int]], time: int) -> Tensor:
         sizes, counts = _sizes(boundaries), np.array([len(bounds) - 1 for bounds in boundaries])
-        Z, scene_boundaries = self.scenes(_means(Z, sizes), counts.tolist(), self.cut)
+        Z, scene_boundaries = self.scenes(Z, counts.tolist(), self.cut)
         if self.by_length:
             shares = sizes * np.repeat(counts / [bounds[-1] for bounds in boundaries], counts)
             return _means(Z * torch.from_numpy(shares).to(Z)[:, None], counts)
         return _means(_means(Z, _sizes(scene_boundaries)), np.array([len(bounds) - 1 for bounds in scene_boundaries]))
+
+
+def _runs(lengths: np.ndarray, frames: int) -> list[list[int]]:
+    """Videos' lengths, in runs of about so many frames."""
+    run_of = (np.cumsum(lengths) - lengths) // max(frames, 1)
+    return [run.tolist() for run in np.split(lengths, np.flatnonzero(np.diff(run_of)) + 1)]
 
 
 def _sizes(boundaries: list[list[int]]) -> np.ndarray:
