@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from labelgraph_models import TDNEncoder
+from labelgraph_models import LayeredLoss, TDNEncoder
+from labelgraph_models.losses import layered
 from labelgraph_models.losses.sigmoid import sigmoid_losses
 from labelgraph_models.networks.encoders import lstm, mixing, tdn
 from labelgraph_models.networks.encoders.cut import normalised_cut, normalised_cut_by_blocks
@@ -44,6 +45,20 @@ def test_the_weighted_loss_of_a_large_batch():
     plain = with_two_derivatives(lambda a: binary_cross_entropy_with_logits(a, t, weights, reduction="none").sum(1), a)
     ours = with_two_derivatives(lambda a: sigmoid_losses(a, t, weights), a)
     torch.testing.assert_close(ours, plain, atol=1e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize("single_label", [False, True])
+def test_the_layered_loss_in_chunks(pets, monkeypatch, single_label):
+    loss, a = LayeredLoss(pets, single_label=single_label, reduction="none"), torch.randn(3, 9, 5, requires_grad=True)
+    targets = {"pet": torch.arange(27).view(3, 9) % 2}
+
+    def results():
+        losses = loss(a, targets, [9, 2, 6])
+        return losses, torch.autograd.grad(losses.sin().sum(), a)
+
+    whole = results()
+    monkeypatch.setattr(layered, "_CHUNK_CELLS", 40)
+    torch.testing.assert_close(results(), whole)
 
 
 @pytest.mark.parametrize("look_ahead", [False, True])

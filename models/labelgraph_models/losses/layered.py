@@ -1,6 +1,7 @@
 """Eq. 5: cross-entropy over every layer, of whatever the targets and the graph say."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,13 +17,14 @@ from labelgraph_models.networks.constants import GraphModule, Selection
 from labelgraph_models.networks.constraints import softmax_groups
 from labelgraph_models.networks.frames import real_frames
 from labelgraph_models.networks.output import Output
-from labelgraph_models.networks.products import MaskedSum
+from labelgraph_models.networks.products import MaskedSum, in_chunks
 
 Reduction = Literal["mean", "sum", "none"]
 
 UNMARKED_WEIGHT = 0.3
 """Where only positives are known, any other node is probably absent, and counts as that with this weight."""
 _IMPOSSIBLE, _FLOOR = -1e9, -60
+_CHUNK_CELLS = 1 << 18
 
 
 class LayeredLoss(GraphModule):
@@ -113,7 +115,7 @@ class LayeredLoss(GraphModule):
             guessed = torch.where(t.isnan(), rows_of(targets.guesses, logits, is_real), t)
         if isinstance(output, Tensor):
             a, has_logit = self._among_all_nodes(a)
-        losses = self._row_losses(a, t, guessed, has_logit, [] if sigmoids_only else list(self.groups))
+        losses = self._losses(a, t, guessed, has_logit, [] if sigmoids_only else list(self.groups))
         if self.reduction != "none":
             return losses.mean() if self.reduction == "mean" else losses.sum()
         if is_real is None:
@@ -127,13 +129,28 @@ class LayeredLoss(GraphModule):
         logits = label_logits.new_zeros(len(label_logits), len(has_logit))
         return logits.index_add(1, self.label_nodes.nodes, label_logits), has_logit
 
-    def _row_losses(self, a: Tensor, t: Tensor, guessed: Tensor, has_logit: Tensor | None, groups: list[Any]) -> Tensor:
-        """`guessed` is `t` with any guesses in place of unknowns."""
+    def _losses(self, a: Tensor, t: Tensor, guessed: Tensor, has_logit: Tensor | None, groups: list[Any]) -> Tensor:
+        """One for each row. `guessed` is `t` with any guesses in place of unknowns."""
         has_unknown = bool(t.sum().isnan())
         pos_weight = self.positive_weights.to(a.dtype) if self._has_pos_weight else None
         if not (has_unknown or groups or self._is_weighted or self._has_unverified) and has_logit is None:
             return sigmoid_losses(a, t, None, pos_weight)
         weights = self.weights if has_logit is None else self.weights * has_logit
+        terms = partial(self._all_terms, weights, pos_weight, groups, has_unknown)
+        if a.is_cpu and a.numel() > 2 * _CHUNK_CELLS:  # then its many steps would each wait for memory
+            return in_chunks(terms, max(1, _CHUNK_CELLS // a.shape[1]), a, t, guessed)
+        return terms(a, t, guessed)
+
+    def _all_terms(
+        self,
+        weights: Tensor,
+        pos_weight: Tensor | None,
+        groups: list[Any],
+        has_unknown: bool,
+        a: Tensor,
+        t: Tensor,
+        guessed: Tensor,
+    ) -> Tensor:
         own: Callable[[Tensor], Tensor] = self.sigmoid_nodes if groups else nn.Identity()
         known, certainty = own(guessed).nan_to_num(), 1 - unknown_flags(own(guessed))
         if self._has_unverified:

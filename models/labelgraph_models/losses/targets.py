@@ -94,7 +94,9 @@ class NodeTargets(nn.Module):
 
 def rows_of(values: Tensor, logits: Tensor, is_real: Tensor | None) -> Tensor:
     """`values`, whose first axes are those of `logits`, with one axis for all samples or real frames."""
-    return values.reshape(-1, *values.shape[logits.ndim - 1 :]) if is_real is None else values[is_real]
+    rows = values.reshape(-1, *values.shape[logits.ndim - 1 :])
+    # Indexing by the mask itself has a far slower gradient.
+    return rows if is_real is None or is_real.all() else rows.index_select(0, is_real.flatten().nonzero()[:, 0])
 
 
 def unknown_flags(targets: Tensor) -> Tensor:

@@ -28,6 +28,6 @@ def with_lasting_noise(
 
     other = samples.batch(others[own], starts[own], time, labelled=False)
     assert other.lengths is not None
-    noise = (other.features - mean).nan_to_num() * real_frames(other.features, other.lengths)
-    mixed = (batch.features - mean + strengths * noise) / (1 + strengths**2).sqrt()
-    return batch._replace(features=mean + mixed * is_kept / (1 - (settings.channel_dropout or 0)))
+    noise = other.features.sub_(mean).nan_to_num_().mul_(strengths * real_frames(other.features, other.lengths))
+    scales = is_kept / (1 + strengths**2).sqrt() / (1 - (settings.channel_dropout or 0))
+    return batch._replace(features=noise.add_(batch.features).sub_(mean).mul_(scales).add_(mean))
