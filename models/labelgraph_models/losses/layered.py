@@ -151,8 +151,9 @@ class LayeredLoss(GraphModule):
         t: Tensor,
         guessed: Tensor,
     ) -> Tensor:
-        own: Callable[[Tensor], Tensor] = self.sigmoid_nodes if groups else nn.Identity()
-        known, certainty = own(guessed).nan_to_num(), 1 - unknown_flags(own(guessed))
+        own: Callable[[Tensor], Tensor] = self.sigmoid_nodes if groups else lambda values: values
+        own_targets = own(guessed)
+        known, certainty = own_targets.nan_to_num(), 1 - unknown_flags(own_targets)
         if self._has_unverified:
             certainty = torch.where((known == 0) & (own(self.is_unverified) > 0), UNMARKED_WEIGHT, certainty)
         pos_weight = None if pos_weight is None else own(pos_weight)
@@ -184,10 +185,10 @@ def _softmax_losses(a: Tensor, t: Tensor, weights: Tensor, positive_weights: Ten
     """The share that the known targets leave belongs to the unknown nodes together."""
     log_p, known = a.log_softmax(dim=1), t.nan_to_num()
     losses = -(log_p * (known * (weights * positive_weights))).sum(dim=1)
-    left = (1 - known.sum(dim=1)).clamp(min=0)
     [rows] = t.sum(dim=1).isnan().nonzero(as_tuple=True)
     if not len(rows):
         return losses
+    left = (1 - known.sum(dim=1)).clamp(min=0)
     unknown = unknown_flags(t[rows])
     mean_weight = (unknown * weights).sum(dim=1) / unknown.sum(dim=1)
     log_unknown = (log_p.index_select(0, rows) + (1 - unknown).mul_(_IMPOSSIBLE)).logsumexp(dim=1)
