@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 import labelgraph as lg
+from labelgraph.graph.structure import mask
 
 WIDTH, GROUP_SIZE, FRAMES_A_VIDEO = 256, 10, 500
 FINE_SHARE = 0.1
@@ -30,9 +31,7 @@ def grouped_graph(labels, rng):
 def long_tailed(rows, labels, each, rng):
     """Rows × labels, with `each` draws a row."""
     drawn = rng.permutation(labels)[(labels * rng.random((rows, each)) ** 2).astype(int)]
-    return (
-        csr_array((np.ones(drawn.size, np.float32), (np.arange(rows).repeat(each), drawn.ravel())), (rows, labels)) > 0
-    )
+    return mask(np.arange(rows).repeat(each), drawn.ravel(), (rows, labels))
 
 
 def features_for(y, graph, rng):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, vstack
 
+from labelgraph.blocks import blocks
 from labelgraph.graph.structure import ranges
 
 _BLOCK_CELLS = 1 << 19
@@ -102,5 +103,5 @@ class Annotations:
 
     def dense_blocks(self) -> Iterator[NDArray[np.float32]]:
         """`toarray`, a few rows at a time."""
-        size = max(1, _BLOCK_CELLS // self.values.shape[1])
-        return map(self.toarray, np.split(np.arange(len(self)), range(size, len(self), size)))
+        rows = np.arange(len(self))
+        return (self.toarray(rows[block]) for block in blocks(len(self) or 1, self.values.shape[1], _BLOCK_CELLS))

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.structure import mask, reachable
+from labelgraph.graph.structure import reachable
+from labelgraph.reasoning.implied import labels_below
 
 
 class Hierarchy:
@@ -16,9 +17,8 @@ class Hierarchy:
     def __init__(self, graph: LabelGraph) -> None:
         self.graph = graph
         count = len(graph.names)
-        labels, groups = graph.membership.nonzero()
         ancestors = graph.ancestors()
-        self.shortcuts = csr_array(mask(graph.label_nodes[labels], groups, (count, count)) > ancestors)
+        self.shortcuts = csr_array(csr_array(labels_below(graph).T) > ancestors)
         """Nodes × nodes: membership that the is-a edges don't give, such as a label's attributes."""
         self.above = reachable(ancestors + self.shortcuts) if self.shortcuts.nnz else ancestors
         """Nodes × nodes: all else that holds when a node does."""

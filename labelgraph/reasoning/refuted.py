@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import pdtr
 
+from labelgraph.blocks import blocks
 from labelgraph.graph import LabelGraph
 from labelgraph.graph.annotations import Annotations
 from labelgraph.graph.edges import DECLARED, Edges, Reason
@@ -81,9 +82,8 @@ def _counts(annotations: Annotations, edges: Edges) -> np.ndarray:
         ends = [(present, present), (present, stored), (stored, present), (stored, stored)]
         return np.stack([source[edges.source].multiply(target[edges.target]).sum(axis=1) for source, target in ends])
     counts = np.zeros((4, len(edges)), int)
-    size = max(1, _BLOCK_CELLS // max(len(edges), annotations.values.shape[1]))
-    for start in range(0, len(annotations), size):
-        values = annotations[start : start + size].toarray()
+    for block in blocks(len(annotations), max(len(edges), annotations.values.shape[1]), _BLOCK_CELLS):
+        values = annotations[block].toarray()
         holds, is_known = values >= 0.5, ~np.isnan(values)
         known = is_known[:, edges.source] & is_known[:, edges.target]
         first, second = holds[:, edges.source] & known, holds[:, edges.target] & known

@@ -4,10 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array, diags_array
 from torch import Tensor, nn
 
 from labelgraph.graph import LabelGraph
-from labelgraph.graph.structure import mask
+from labelgraph.reasoning.implied import labels_below
 from labelgraph_models.networks.constants import GraphModule
 from labelgraph_models.networks.observation import observed_logits, with_observed
 from labelgraph_models.networks.products import MaskedSum
@@ -20,9 +21,7 @@ class Constraints(nn.Module):
 
     def __init__(self, graph: LabelGraph, vetoes: bool, coherent: bool) -> None:
         super().__init__()
-        rows, nodes = graph.membership.nonzero()
-        is_concept = ~graph.is_label[nodes]
-        concepts_of = mask(graph.label_nodes[rows[is_concept]], nodes[is_concept], (len(graph.names),) * 2)
+        concepts_of = csr_array(labels_below(graph).T @ diags_array(~graph.is_label, dtype=bool))
         self.concepts = MaskedSum(concepts_of) if vetoes else None
         self.coherence = Coherence(graph) if coherent else None
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse, vstack
 
+from labelgraph.blocks import blocks
 from labelgraph.errors import InputError
 from labelgraph.graph.structure import row_of
 from labelgraph.readers.reading import ReadOptions
@@ -98,9 +99,8 @@ def _sparse(labels: Any) -> csr_array:
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         return matrix
-    step = max(1, _BLOCK_CELLS // max(labels.shape[1], 1))
-    blocks = (labels[start : start + step] for start in range(0, len(labels) or 1, step))
-    return csr_array(vstack([_sparse_block(block) for block in blocks], format="csr"))
+    parts = [_sparse_block(labels[block]) for block in blocks(len(labels) or 1, labels.shape[1], _BLOCK_CELLS)]
+    return csr_array(vstack(parts, format="csr"))
 
 
 def _sparse_block(block: NDArray[Any]) -> csr_array:
